@@ -1,0 +1,278 @@
+package canon
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// MaxFileSize is the size in bytes past which a page or an image is refused.
+const MaxFileSize = 16 << 20
+
+// Load reads the .md, .mdx and .markdown files under dir. It leaves out drafts,
+// unlisted pages, names that start with a dot, and symbolic links that lead out
+// of dir. A broken file becomes a [Problem]; the error is for a folder that
+// cannot be read at all. opts may be nil.
+func Load(dir string, opts *Options) (*Tree, error) {
+	folder, err := openFolder(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.close()
+	t := New(opts)
+	t.dir = folder.dir
+	files, err := t.list(folder)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the docs folder %s: %w", dir, cause(err))
+	}
+
+	results := make([]loaded, len(files))
+	inParallel(len(files), func(_, i int) { results[i] = loadPage(folder, files[i]) })
+	var pages []*Page
+	for _, r := range results {
+		t.Problems = append(t.Problems, r.problems...)
+		if r.page != nil {
+			pages = append(pages, r.page)
+		}
+	}
+	t.adopt(pages)
+
+	used := make([][]string, len(pages))
+	inParallel(len(pages), func(_, i int) { used[i] = pages[i].findReferences() })
+	t.Images = sortedSet(slices.Concat(used...))
+	t.images = make(map[string]string, len(t.Images))
+	for _, image := range t.Images {
+		t.images[norm.NFC.String(image)] = image
+	}
+	slices.SortStableFunc(t.Problems, func(a, b Problem) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+	})
+	t.Problems = slices.Compact(t.Problems)
+	return t, nil
+}
+
+// ReadImage reads one of [Tree.Images] from the folder. Any other name gives
+// [fs.ErrNotExist].
+func (t *Tree) ReadImage(name string) ([]byte, error) {
+	if _, ok := slices.BinarySearch(t.Images, name); !ok {
+		return nil, fs.ErrNotExist
+	}
+	folder, err := openFolder(t.dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.close()
+	data, err := folder.read(name)
+	return []byte(data), err
+}
+
+// list returns the paths of the folder's pages, and records its images.
+func (t *Tree) list(f *folder) (pages []string, err error) {
+	var walk func(dir string) error
+	walk = func(dir string) error {
+		entries, err := os.ReadDir(filepath.Join(f.dir, dir))
+		for _, e := range entries {
+			if isHiddenName(e.Name()) {
+				continue
+			}
+			name, isDir := path.Join(dir, e.Name()), e.IsDir()
+			var err error
+			if e.Type()&fs.ModeSymlink != 0 {
+				if isDir, err = f.checkLink(name); err != nil && !isDir && !isPageFile(name) && !isImageFile(name) {
+					continue
+				}
+			}
+			switch {
+			case err != nil:
+			case isDir:
+				err = walk(name)
+			case isPageFile(name):
+				pages = append(pages, name)
+			case isImageFile(name):
+				t.images[norm.NFC.String(name)] = name
+			}
+			if err != nil {
+				t.Problems = append(t.Problems, withheld(name, 0, cause(err).Error()))
+			}
+		}
+		return err
+	}
+	err = walk(".")
+	slices.Sort(pages)
+	return pages, err
+}
+
+func isHiddenName(name string) bool {
+	return strings.HasPrefix(name, ".") || name == "node_modules" || name == "_drafts"
+}
+
+func isImageFile(name string) bool {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".svg":
+		return true
+	}
+	return false
+}
+
+// A folder is a docs folder, opened so that no path can lead out of it.
+type folder struct {
+	dir  string // absolute, with no symbolic links
+	root *os.Root
+}
+
+func openFolder(dir string) (*folder, error) {
+	var root *os.Root
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err == nil {
+		root, err = os.OpenRoot(abs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the docs folder %s: %w", dir, cause(err))
+	}
+	return &folder{abs, root}, nil
+}
+
+func (f *folder) close() { _ = f.root.Close() }
+
+// checkLink says why the symbolic link name must not be followed, if so.
+func (f *folder) checkLink(name string) (isDir bool, err error) {
+	target, err := filepath.EvalSymlinks(filepath.Join(f.dir, name))
+	if err != nil {
+		return false, errors.New("the symbolic link leads nowhere")
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return false, err
+	}
+	rel, err := filepath.Rel(f.dir, target)
+	if err != nil || !filepath.IsLocal(rel) {
+		return info.IsDir(), errors.New("the symbolic link leads out of the docs folder")
+	}
+	rel = filepath.ToSlash(rel)
+	// Kubernetes mounts each top-level name as a link into a folder named "..<time>".
+	if first, rest, _ := strings.Cut(rel, "/"); strings.HasPrefix(first, "..") && rest == name {
+		return info.IsDir(), nil
+	}
+	switch {
+	case info.IsDir():
+		return true, errors.New("a symbolic link to a folder is not followed")
+	case slices.ContainsFunc(strings.Split(rel, "/"), isHiddenName), isPageFile(rel) != isPageFile(name), isImageFile(rel) != isImageFile(name):
+		return false, errors.New("the symbolic link leads to a file that is not published")
+	}
+	return false, nil
+}
+
+func (f *folder) read(name string) (string, error) {
+	// Opening a named pipe would wait for a writer, so look first.
+	info, err := f.root.Stat(name)
+	switch {
+	case err != nil:
+		return "", cause(err)
+	case !info.Mode().IsRegular():
+		return "", errors.New("this is not a regular file")
+	case info.Size() > MaxFileSize:
+		return "", fmt.Errorf("the file is larger than %d MiB", MaxFileSize>>20)
+	}
+	file, err := f.root.Open(name)
+	if err != nil {
+		return "", cause(err)
+	}
+	defer func() { _ = file.Close() }()
+	var b strings.Builder
+	b.Grow(int(info.Size()))
+	_, err = io.Copy(&b, io.LimitReader(file, MaxFileSize))
+	return b.String(), cause(err)
+}
+
+// readText returns a file as clean text.
+func (f *folder) readText(name string) (string, *lineError) {
+	text, err := f.read(name)
+	if err != nil {
+		return "", &lineError{0, err.Error()}
+	}
+	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
+		n := 0
+		for line := range strings.Lines(text) {
+			if n++; !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+				break
+			}
+		}
+		return "", &lineError{n, "the file is not UTF-8 text; save it as UTF-8"}
+	}
+	return cleanText(text), nil
+}
+
+// cleanText drops byte order marks and makes every line end in LF.
+func cleanText(s string) string {
+	s = strings.TrimLeft(s, "\ufeff")
+	if strings.Contains(s, "\r") {
+		s = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(s)
+	}
+	return s
+}
+
+type loaded struct {
+	page     *Page // nil if it is not published
+	problems []Problem
+}
+
+func loadPage(f *folder, name string) loaded {
+	text, fault := f.readText(name)
+	if fault != nil {
+		return loaded{problems: []Problem{withheld(name, fault.line, fault.msg)}}
+	}
+	front, body, fault := splitFrontMatter(text)
+	if fault != nil {
+		return loaded{problems: []Problem{withheld(name, fault.line, fault.msg)}}
+	}
+	if front.hidden {
+		return loaded{}
+	}
+	return loaded{page: newPage(name, front, body)}
+}
+
+func withheld(name string, line int, why string) Problem {
+	return Problem{Path: name, Line: line, Message: "not published: " + why, Withheld: true}
+}
+
+// cause drops the operation and path from a file error.
+func cause(err error) error {
+	var p *fs.PathError
+	if errors.As(err, &p) {
+		return p.Err
+	}
+	return err
+}
+
+// workersFor returns how many goroutines [inParallel] uses for n jobs.
+func workersFor(n int) int { return min(runtime.GOMAXPROCS(0), 8, 1+n/16) }
+
+// inParallel calls do for each job from 0 to n-1, with the number of its worker.
+func inParallel(n int, do func(worker, job int)) {
+	var next atomic.Int64
+	var wg sync.WaitGroup
+	for w := range workersFor(n) {
+		wg.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(w, i)
+			}
+		})
+	}
+	wg.Wait()
+}
