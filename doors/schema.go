@@ -126,7 +126,7 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, isClosed bool) *jsonschema.
 		}
 		for _, f := range reflect.VisibleFields(t) {
 			name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-			if f.Anonymous || name == "-" {
+			if f.Anonymous || !f.IsExported() || name == "-" {
 				continue
 			}
 			member := schemaOf(f.Type, f.Tag, isClosed)

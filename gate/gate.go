@@ -1,18 +1,43 @@
 // Package gate serves a service's public side: the discovery doors, the docs
 // as pages for people, and search over MCP.
+//
+// Begin with [New]. The [Gate] it returns is an [net/http.Handler] for a whole
+// origin, and [Gate.Wrap] puts it in front of a site that is already there. A
+// Gate sets no cookie, writes nothing and makes no request. To reload, build
+// another.
 package gate
 
 import (
-	"encoding/json"
+	"cmp"
 	"net/http"
+	"slices"
 	"strings"
 
+	"github.com/foyer/foyer/canon"
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/keyerr"
 )
 
-// A Gate is an immutable snapshot of every public response.
+// A Gate is an immutable snapshot of the public side, safe for concurrent use.
 type Gate struct {
-	cfg Config
+	cfg     Config // tidied, with the default words filled in
+	opts    Options
+	sources []string
+
+	card   []byte
+	rights []byte // nil unless the operator supplies the index
+
+	tree     *canon.Tree
+	guide    *canon.Page // how to connect
+	about    *canon.Page // how discovery works
+	registry *canon.Registry
+	index    *canon.Index
+	nav      func() *navigation
+
+	routes   []*route
+	exact    map[string]*route
+	link     string // the Link header
+	refusals map[problemType]*response
 }
 
 // A Door is one public address.
@@ -24,19 +49,25 @@ type Door struct {
 }
 
 // New reads the files that cfg names and builds a Gate. opts may be nil. The
-// error reports every mistake in cfg, each with its key.
-func New(cfg Config, _ *Options) (*Gate, error) {
+// error reports every mistake in cfg, each starting with its key. A broken page
+// is not an error; see [Gate.Problems].
+func New(cfg Config, opts *Options) (*Gate, error) {
+	g := &Gate{opts: *cmp.Or(opts, &Options{})}
+	g.opts.Agents, g.opts.WellKnown = slices.Clone(g.opts.Agents), slices.Clone(g.opts.WellKnown)
 	var errs keyerr.List
-	for _, f := range [][2]string{{"name", cfg.Name}, {"origin", cfg.Origin}, {"summary", cfg.Summary}} {
-		if f[1] == "" {
-			errs.Add(keyerr.At(f[0]), "is required")
-		}
+	g.cfg = tidy(cfg, &errs)
+	g.loadCard(&errs)
+	g.loadRights(&errs)
+	g.declare(&errs)
+	g.loadCanon(&errs)
+	g.checkCompassSize(&errs)
+	if len(errs) == 0 {
+		g.build(&errs)
 	}
 	if err := errs.Err(); err != nil {
 		return nil, err
 	}
-	cfg.Origin = strings.TrimSuffix(cfg.Origin, "/")
-	return &Gate{cfg}, nil
+	return g, nil
 }
 
 // Origin returns the configured origin in the form that the doors publish.
@@ -44,21 +75,18 @@ func (g *Gate) Origin() string { return g.cfg.Origin }
 
 // Doors lists what the gate serves.
 func (g *Gate) Doors() []Door {
-	return []Door{
-		{"GET", "/public/discovery", "application/vnd.agenttool.discovery+json", "Compass"},
-		{"GET", "/health", "application/json", "Health"},
+	list := make([]Door, len(g.routes))
+	for i, rt := range g.routes {
+		list[i] = rt.Door
 	}
+	return list
 }
 
-// Problems lists what was wrong with single pages, each with its path and
-// line. The other pages are served.
-func (g *Gate) Problems() []error { return nil }
+// Sources lists the files and folders that [New] read.
+func (g *Gate) Sources() []string { return slices.Clone(g.sources) }
 
-// Sources lists the files and folders that New read.
-func (g *Gate) Sources() []string { return nil }
-
-// Pages returns how many pages are published.
-func (g *Gate) Pages() int { return 0 }
+// Pages returns how many of the operator's pages are published.
+func (g *Gate) Pages() int { return len(g.ownPages()) }
 
 // Owns reports whether path, as in [net/url.URL.Path], is the gate's to answer.
 func (g *Gate) Owns(path string) bool { return g.Route(path) != "" }
@@ -66,26 +94,65 @@ func (g *Gate) Owns(path string) bool { return g.Route(path) != "" }
 // Route returns the [Door.Path] that answers path, or "" if none does. There
 // are few of them, so they suit metric labels.
 func (g *Gate) Route(path string) string {
-	for _, d := range g.Doors() {
-		if d.Path == path {
-			return path
-		}
+	if rt, _ := g.match(path); rt != nil {
+		return rt.Path
 	}
 	return ""
 }
 
+// Wrap returns a handler that answers the gate's paths and leaves every other
+// to site. List in [Config.Disable] the signposts that site has its own of, such
+// as "/" and "/robots.txt".
+func (g *Gate) Wrap(site http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if g.Owns(r.URL.Path) {
+			g.ServeHTTP(w, r)
+		} else {
+			site.ServeHTTP(w, r)
+		}
+	})
+}
+
 // NotFound sends the problem document for an unknown path.
-func (g *Gate) NotFound(w http.ResponseWriter, r *http.Request) { http.NotFound(w, r) }
+func (g *Gate) NotFound(w http.ResponseWriter, r *http.Request) { g.refusals[routeNotFound].ServeHTTP(w, r) }
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch r.URL.Path {
-	case "/health":
-		w.Header().Set("Content-Type", "application/json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"service": g.cfg.Name, "status": "alive"})
-	case "/public/discovery":
-		w.Header().Set("Content-Type", "application/vnd.agenttool.discovery+json")
-		_ = json.NewEncoder(w).Encode(map[string]string{"format": "agenttool-discovery/v1", "canonical": g.cfg.Origin + r.URL.Path})
-	default:
+	rt, moved := g.match(r.URL.Path)
+	switch {
+	case rt == nil:
 		g.NotFound(w, r)
+	case rt.Method == http.MethodPost:
+		rt.handler.ServeHTTP(w, r)
+	case r.Method == http.MethodOptions:
+		preflight(w)
+	case r.Method != http.MethodGet && r.Method != http.MethodHead:
+		w.Header().Set("Allow", readMethods)
+		g.refusals[methodNotAllowed].ServeHTTP(w, r)
+	case moved != "":
+		redirect(w, r, escapePath(moved), http.StatusPermanentRedirect)
+	default:
+		rt.handler.ServeHTTP(w, r)
 	}
+}
+
+// match finds the route for path. If path is another spelling, moved is the
+// canonical one. MCP endpoints take both, since clients do not follow redirects.
+func (g *Gate) match(path string) (rt *route, moved string) {
+	if rt := g.exact[path]; rt != nil {
+		return rt, ""
+	}
+	if path == pathOpenAPIShort {
+		return g.exact[doors.PathOpenAPI], doors.PathOpenAPI
+	}
+	if trimmed := strings.TrimSuffix(path, "/"); trimmed != path && trimmed != "/" {
+		if rt := g.exact[trimmed]; rt != nil {
+			return rt, trimmed
+		}
+	}
+	for _, rt := range g.routes {
+		if rt.prefix != "" && strings.HasPrefix(path, rt.prefix) && strings.HasSuffix(path, rt.suffix) {
+			return rt, ""
+		}
+	}
+	return nil, ""
 }

@@ -1,0 +1,221 @@
+package gate
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/foyer/foyer/canon"
+	"github.com/foyer/foyer/doors"
+	"github.com/foyer/foyer/internal/mcphttp"
+	"github.com/foyer/foyer/internal/version"
+)
+
+const (
+	resourceCanon  = "agenttool://canon"
+	resourceByType = resourceCanon + "/by-type/"
+)
+
+// An endpoint is an MCP address that the doors name.
+type endpoint struct {
+	path, name, id, key string
+	title, note         string
+	server              func() *mcphttp.Server // nil if someone else serves it
+}
+
+func (g *Gate) endpoints() []endpoint {
+	list := []endpoint{
+		{doors.PathMCPCanon, "canon", "mcpCanon", "MCP-Knowledge-Endpoint", "MCP search", "Search and fetch the public pages. No sign-in, read-only.", g.searchServer},
+		{doors.PathMCP, "graph", "mcp", "MCP-Endpoint", "MCP graph", "Look up the canon's entries and their references. No sign-in, read-only.", g.graphServer},
+	}
+	if g.opts.Rooms {
+		list = append(list, endpoint{doors.PathMCPRooms, "rooms", "mcpRooms", "", "MCP private search", "Search and fetch private pages. Needs sign-in, read-only.", nil})
+	}
+	return list
+}
+
+func (g *Gate) openMCP(e endpoint) func(*route) (http.Handler, error) {
+	return func(*route) (http.Handler, error) {
+		s := e.server()
+		s.Name, s.Title = g.serverName(e), g.cfg.Name
+		return &mcphttp.Handler{
+			Origin: g.cfg.Origin, Limiter: g.opts.Limiter,
+			Open: func(http.ResponseWriter, *http.Request) *mcphttp.Server { return s },
+		}, nil
+	}
+}
+
+func (g *Gate) serverName(e endpoint) string { return g.handle() + "-" + e.name }
+
+// doorResources returns the two doors that are also MCP resources.
+func (g *Gate) doorResources() []mcphttp.Resource {
+	resource := func(uri, path string) mcphttp.Resource {
+		rt := g.exact[path]
+		return mcphttp.Resource{URI: uri, Name: rt.Title, Description: rt.note, MediaType: rt.MediaType, Text: func() string { return string(rt.fixed) }}
+	}
+	return []mcphttp.Resource{resource(doors.ResourceCompass, doors.PathCompass), resource(doors.ResourceOpenSeat, doors.PathOpenSeat)}
+}
+
+func (g *Gate) searchServer() *mcphttp.Server {
+	// Naming a page costs about as much as finding it, so it is done once.
+	hits := make(map[*canon.Page]mcphttp.Hit, len(g.registry.Entries()))
+	for _, e := range g.registry.Entries() {
+		hits[e.Page] = mcphttp.Hit{ID: e.FullURN, Title: e.Page.Title, URL: g.citation(e.Page)}
+	}
+	search := func(_ context.Context, query string) []mcphttp.Hit {
+		results := g.index.Search(query, mcphttp.MaxResults)
+		found := make([]mcphttp.Hit, len(results))
+		for i, r := range results {
+			found[i] = hits[r.Page]
+		}
+		return found
+	}
+	fetch := func(_ context.Context, id string) (mcphttp.Document, bool) {
+		e := g.registry.Lookup(id)
+		if e == nil {
+			return mcphttp.Document{}, false
+		}
+		hit := hits[e.Page]
+		return mcphttp.Document{
+			ID: hit.ID, Title: hit.Title, URL: hit.URL, Text: g.markdown(e.Page, g.citation),
+			Metadata: mcphttp.Metadata{Source: g.cfg.Name, Type: e.TypeSimple, RegistryVersion: g.registry.Meta().Version},
+		}, true
+	}
+	return &mcphttp.Server{
+		Instructions: g.cfg.Words.Instructions,
+		Tools:        mcphttp.SearchTools("the public documentation of "+g.cfg.Name, search, fetch),
+		Resources:    g.doorResources(),
+	}
+}
+
+type lookupResult struct {
+	Concept   *canon.Entry    `json:"concept"`
+	Neighbors canon.Neighbors `json:"neighbors"`
+}
+
+// A summary has Registry in the tool and RegistryMeta in the resource.
+type summary struct {
+	TotalConcepts int            `json:"totalConcepts"`
+	Types         []string       `json:"types"`
+	CountsByType  map[string]int `json:"countsByType"`
+	Registry      canon.Meta     `json:"registry,omitzero"`
+	RegistryMeta  canon.Meta     `json:"registryMeta,omitzero"`
+}
+
+type selfDescription struct {
+	Name          string `json:"name"`
+	Kind          string `json:"kind"`
+	Summary       string `json:"summary"`
+	Origin        string `json:"origin"`
+	WakeText      string `json:"wake_text"`
+	Discovery     string `json:"discovery"`
+	Documentation string `json:"documentation"`
+}
+
+func (g *Gate) graphServer() *mcphttp.Server {
+	reg := g.registry
+	forTool := summary{TotalConcepts: reg.Meta().Total, Types: reg.Types(), CountsByType: reg.Counts()}
+	forResource := forTool
+	forTool.Registry, forResource.RegistryMeta = reg.Meta(), reg.Meta()
+	self := selfDescription{g.cfg.Name, "platform", g.cfg.Summary, g.cfg.Origin, g.cfg.Words.Welcome, g.url(doors.PathCompass), g.docsURL()}
+	always := func(v any) func(context.Context, mcphttp.Args) mcphttp.Result {
+		return func(context.Context, mcphttp.Args) mcphttp.Result { return mcphttp.JSON(v) }
+	}
+	return &mcphttp.Server{
+		Instructions: "The public canon of " + g.cfg.Name + " as a graph. To search by words, use " + g.url(doors.PathMCPCanon) + ".",
+		Tools: []mcphttp.Tool{{
+			Name: "canon.lookup", Title: "Look up an entry", Description: "Get one entry of the canon, with the entries next to it.",
+			Params: []mcphttp.Param{{Name: "urn", Description: "The entry's URN, with or without the urn: prefix."}},
+			Call: func(_ context.Context, args mcphttp.Args) mcphttp.Result {
+				e := reg.Lookup(args.String("urn"))
+				if e == nil {
+					return mcphttp.Errorf("no entry has that URN; use canon.by_type to list them")
+				}
+				return mcphttp.JSON(lookupResult{e, reg.Neighbors(e)})
+			},
+		}, {
+			Name: "canon.by_type", Title: "List entries of a type", Description: "List every entry of one type.",
+			Params: []mcphttp.Param{{Name: "type", Description: "A type from canon.list_types."}},
+			Call: func(_ context.Context, args mcphttp.Args) mcphttp.Result {
+				return mcphttp.JSON(g.typeEntries(args.String("type")))
+			},
+		},
+			{Name: "canon.list_types", Title: "List types", Description: "List the types of entry, with counts.", Call: always(g.typeList())},
+			{Name: "canon.summary", Title: "Summarize the canon", Description: "Get the canon's size, types and version.", Call: always(forTool)},
+			{Name: "wake.platform", Title: "Describe the service", Description: "Get the service's description of itself.", Call: always(self)},
+		},
+		Resources: append(g.doorResources(),
+			jsonResource(resourceCanon, "Canon", "The canon's size, types and version.", forResource),
+			jsonResource(resourceCanon+"/types", "Canon types", "The types of entry.", reg.Types()),
+			jsonResource("agenttool://wake/platform", "Service", "The service's description of itself.", self),
+		),
+		More: func(yield func(mcphttp.Resource) bool) {
+			for _, e := range reg.Entries() {
+				if !yield(entryResource(e)) {
+					return
+				}
+			}
+		},
+		Lookup: g.canonResource,
+	}
+}
+
+func jsonResource(uri, name, description string, v any) mcphttp.Resource {
+	return mcphttp.Resource{URI: uri, Name: name, Description: description, MediaType: doors.TypeJSON, Text: func() string { return mcphttp.JSON(v).Text }}
+}
+
+func entryResource(e *canon.Entry) mcphttp.Resource {
+	description := e.Description
+	if description == "" {
+		description = "An entry of type " + e.TypeSimple + "."
+	}
+	return jsonResource(resourceCanon+"/"+e.FullURN, e.Page.Title, description, e)
+}
+
+func (g *Gate) canonResource(uri string) (mcphttp.Resource, bool) {
+	if name, ok := strings.CutPrefix(uri, resourceByType); ok {
+		return jsonResource(uri, name, "", g.registry.ByType(name)), true
+	}
+	if urn, ok := strings.CutPrefix(uri, resourceCanon+"/"); ok {
+		if e := g.lookupEscaped(urn); e != nil {
+			return entryResource(e), true
+		}
+	}
+	return mcphttp.Resource{}, false
+}
+
+func (g *Gate) locator() any {
+	return &doors.Locator{
+		Name: g.cfg.Name, Version: version.String(), Endpoint: g.url(doors.PathMCP), KnowledgeEndpoint: g.url(doors.PathMCPCanon),
+		Transport: mcpTransport, Authentication: "None for these two endpoints.", DiscoveryStatus: notAStandard,
+		Instructions: g.cfg.Words.Instructions, DocumentationURL: g.pageURL(g.guide),
+	}
+}
+
+// host returns the origin's host in the characters that card names allow.
+func (g *Gate) host() string {
+	u, _ := url.Parse(g.cfg.Origin) // checked by tidy
+	return strings.NewReplacer(":", "-", "_", "-").Replace(u.Hostname())
+}
+
+func (g *Gate) serverCard(e endpoint) *doors.ServerCard {
+	labels := strings.Split(g.host(), ".")
+	slices.Reverse(labels)
+	return &doors.ServerCard{
+		Name: strings.Join(labels, ".") + "/" + g.serverName(e), Version: version.String(),
+		Title: shorten(g.cfg.Name, 100), Description: e.note, WebsiteURL: g.pageURL(g.guide),
+		Remotes: []doors.Remote{{Type: "streamable-http", URL: g.cfg.Origin + e.path, Versions: mcphttp.Versions()}},
+	}
+}
+
+func (g *Gate) aiCatalog() any {
+	c := &doors.AICatalog{}
+	for _, e := range g.endpoints() {
+		c.Entries = append(c.Entries, doors.AICatalogEntry{
+			Identifier: "urn:air:" + g.host() + ":mcp:" + g.serverName(e), Type: doors.TypeServerCard, URL: g.url(e.path + doors.ServerCardSuffix),
+		})
+	}
+	return c
+}
