@@ -114,7 +114,9 @@ func (g *Gate) Wrap(site http.Handler) http.Handler {
 }
 
 // NotFound sends the problem document for an unknown path.
-func (g *Gate) NotFound(w http.ResponseWriter, r *http.Request) { g.refusals[routeNotFound].ServeHTTP(w, r) }
+func (g *Gate) NotFound(w http.ResponseWriter, r *http.Request) {
+	g.refusals[routeNotFound].ServeHTTP(w, r)
+}
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	rt, moved := g.match(r.URL.Path)
