@@ -134,6 +134,9 @@ func schemaOf(t reflect.Type, tag reflect.StructTag, isClosed bool) *jsonschema.
 				s.Required = append(s.Required, name)
 				if f.Type.Kind() == reflect.Pointer {
 					member.Types, member.Type = []string{member.Type, "null"}, ""
+					if member.Const != nil {
+						member.Enum, member.Const = []any{*member.Const, nil}, nil
+					}
 				}
 			}
 			s.Properties[name] = member
@@ -255,6 +258,9 @@ func typeOf(v any) string {
 func show(v any) string {
 	if s, ok := v.(string); ok {
 		return strconv.Quote(plain.Excerpt(s, 120))
+	}
+	if v == nil {
+		return "null"
 	}
 	return fmt.Sprint(v)
 }

@@ -156,7 +156,7 @@ func TestResponsesMatchOpenAPI(t *testing.T) {
 	}
 	visits = append(visits, visit{http.MethodPost, doors.PathMCP, send(g, http.MethodPost, doors.PathMCP, nil)})
 	for _, v := range visits {
-		route := g.Route(httptest.NewRequest(v.method, v.target, nil).URL.Path)
+		route := g.Route(httptest.NewRequest(v.method, v.target, nil).URL.EscapedPath())
 		responses := api.Paths[route][strings.ToLower(v.method)].Responses
 		declared, ok := responses[strconv.Itoa(v.Code)]
 		if !ok {
