@@ -83,7 +83,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("person", "Connect your tools:")
 
-	group("operator", "Run a platform:")
+	group("operator", "Run a platform:", a.initCommand(), a.serveCommand(), a.accessCommand())
 
 	group("reader", "Read and verify:")
 	return root

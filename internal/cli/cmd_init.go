@@ -1,0 +1,78 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/server"
+)
+
+func (a *app) initCommand() *cobra.Command {
+	var config string
+	var starter server.Starter
+	var schema bool
+	cmd := &cobra.Command{
+		Use:   "init",
+		Short: "Write a foyer.yaml that serves at once",
+		Long: `Write a commented foyer.yaml that 'foyer serve' can run as it is.
+
+It is named after its folder, and publishes a docs folder if it finds one beside
+it. It asks nothing and never replaces a file.`,
+		Example: `  foyer init
+  foyer init --name Acme --origin https://agents.acme.example --docs ./site/docs
+  foyer init --schema > foyer.schema.json`,
+		Args: cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			if schema {
+				_, err := io.WriteString(a.stdout, server.Schema)
+				return err
+			}
+			return a.writeStarter(config, starter)
+		},
+	}
+	f := cmd.Flags()
+	configFlag(cmd, &config)
+	f.StringVar(&starter.Name, "name", "", "the platform's `NAME` (default: the folder's)")
+	f.StringVar(&starter.Origin, "origin", "", "its public `URL` (default: http://"+server.DefaultAddress+")")
+	f.StringVar(&starter.Summary, "summary", "", "one `SENTENCE` on what it is")
+	f.StringVar(&starter.Docs, "docs", "", "the `FOLDER` of Markdown to publish, relative to the file")
+	f.BoolVar(&schema, "schema", false, "print the JSON Schema of foyer.yaml, and write nothing")
+	return cmd
+}
+
+func (a *app) writeStarter(path string, starter server.Starter) (err error) {
+	starter.FillIn(filepath.Dir(path))
+	if starter.Origin, err = asp.ParseOrigin(starter.Origin); err != nil {
+		return usagef("--origin: %v", err)
+	}
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+	if errors.Is(err, fs.ErrExist) {
+		return fmt.Errorf("%s already exists\nedit it, or name another file with --config", path)
+	} else if err != nil {
+		return err
+	}
+	_, err = f.WriteString(starter.Text())
+	if err = errors.Join(err, f.Close()); err == nil {
+		_, err = server.Load(path, nil)
+	}
+	if err != nil {
+		return errors.Join(fmt.Errorf("nothing was written, since it would not work\n%w", err), os.Remove(path))
+	}
+	fmt.Fprintf(a.stdout, "wrote %s\n", path)
+	if starter.Docs != "" {
+		a.notef("everyone will be able to read %s", starter.Docs)
+	}
+	serve := "foyer serve"
+	if path != "foyer.yaml" {
+		serve += " --config " + path
+	}
+	a.notef("next, run '%s' and open %s", serve, starter.Origin)
+	return nil
+}

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/foyer/foyer/gate"
+	"github.com/foyer/foyer/internal/keyerr"
+	"github.com/foyer/foyer/platform"
+)
+
+// defaultRate is the requests per minute of a file that sets no limit.
+const defaultRate = 6000
+
+// config is foyer.yaml.
+type config struct {
+	Gate     gate.Config     `yaml:",inline"`
+	Platform platform.Config `yaml:",inline"`
+	Include  []string        `yaml:"include" jsonschema:"Files, or patterns such as customers/*.yaml, that hold further profiles, rooms and agents."`
+	Limits   limits          `yaml:"limits" jsonschema:"The rate limit of MCP and signed-in routes."`
+	TLS      *tlsFiles       `yaml:"tls" jsonschema:"Serve https directly."`
+}
+
+type limits struct {
+	RequestsPerMinute *int     `yaml:"requests_per_minute" jsonschema:"For each caller at each replica. The default is 6000, and 0 turns the limit off."`
+	TrustedProxies    []string `yaml:"trusted_proxies" jsonschema:"The addresses or CIDR ranges whose X-Forwarded-For is believed."`
+}
+
+type tlsFiles struct {
+	Cert platform.Path `yaml:"cert" required:"true" jsonschema:"The PEM certificate chain."`
+	Key  platform.Path `yaml:"key" required:"true" jsonschema:"Its PEM private key."`
+}
+
+// A loader reads foyer.yaml and the files that it includes, and remembers
+// where each value came from.
+type loader struct {
+	cfg  config
+	main *document
+	// places says, for profiles, rooms and agents, where each item was written.
+	places   map[string][]place
+	watch    watchList
+	mistakes []mistake
+	// reported holds the keys of the mistakes, as made by mistakeKey.
+	reported map[string]bool
+}
+
+type place struct {
+	doc   *document
+	index int
+}
+
+// read fails only when foyer.yaml is not YAML at all. It collects other mistakes.
+func (l *loader) read(path string) (err error) {
+	l.watch.add(path)
+	if l.main, err = readDocument(path); errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("%s does not exist\nwrite one with 'foyer init', or name another with --config", path)
+	} else if err != nil {
+		return err
+	}
+	l.add(l.main.decode(&l.cfg)...)
+	own := l.cfg.Platform.Offer
+	l.cfg.Platform.Offer = platform.Offer{}
+	l.merge(l.main, own)
+	read := map[string]bool{filepath.Clean(path): true}
+	for i, pattern := range l.cfg.Include {
+		at := keyerr.At("include").Index(i)
+		for _, name := range l.expand(at, pattern) {
+			if !read[name] {
+				read[name] = true
+				l.include(at, name)
+			}
+		}
+	}
+	return nil
+}
+
+// expand lets a pattern match nothing, as before the first customer.
+func (l *loader) expand(at keyerr.Path, pattern string) []string {
+	if !strings.ContainsAny(pattern, "*?[") {
+		return []string{l.main.beside(pattern)}
+	}
+	if !filepath.IsAbs(pattern) {
+		literal := strings.NewReplacer("[", "[[]", "*", "[*]", "?", "[?]")
+		pattern = filepath.Join(literal.Replace(filepath.Dir(l.main.name)), pattern)
+	}
+	l.watch.addGlob(pattern)
+	names, err := filepath.Glob(pattern)
+	if err != nil {
+		l.report(at.Errorf("%v", err))
+	}
+	// As in a shell, * skips editors' and Kubernetes' hidden files.
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(filepath.Base(name), ".") })
+}
+
+func (l *loader) include(at keyerr.Path, name string) {
+	l.watch.add(name)
+	doc, err := readDocument(name)
+	if m, ok := errors.AsType[mistake](err); ok {
+		l.add(m)
+		return
+	} else if err != nil {
+		l.mistakes = append(l.mistakes, l.locate(&keyerr.Error{Path: at, Message: err.Error()}))
+		return
+	}
+	var offer platform.Offer
+	l.add(doc.decode(&offer)...)
+	l.merge(doc, offer)
+}
+
+func (l *loader) merge(doc *document, offer platform.Offer) {
+	all := &l.cfg.Platform.Offer
+	all.Profiles = append(all.Profiles, offer.Profiles...)
+	all.Rooms = append(all.Rooms, offer.Rooms...)
+	all.Agents = append(all.Agents, offer.Agents...)
+	for key, n := range map[string]int{"profiles": len(offer.Profiles), "rooms": len(offer.Rooms), "agents": len(offer.Agents)} {
+		for i := range n {
+			l.places[key] = append(l.places[key], place{doc, i})
+		}
+	}
+}
+
+// locate finds the file, line and column of a key of the merged configuration.
+func (l *loader) locate(e *keyerr.Error) mistake {
+	doc, path := l.main, e.Path
+	if len(path) >= 2 {
+		if i, err := strconv.Atoi(path[1]); err == nil && i < len(l.places[path[0]]) {
+			at := l.places[path[0]][i]
+			doc, path = at.doc, keyerr.At(path[0]).Index(at.index).Key(path[2:]...)
+		}
+	}
+	return doc.mistake(doc.find(path), path, e.Message)
+}
+
+func mistakeKey(file string, path keyerr.Path) string { return file + "\x00" + path.String() }
+
+func (l *loader) add(mistakes ...mistake) {
+	for _, m := range mistakes {
+		l.mistakes = append(l.mistakes, m)
+		l.reported[mistakeKey(m.file, m.path)] = true
+		if m.meant != "" {
+			l.reported[mistakeKey(m.file, m.path[:len(m.path)-1].Key(m.meant))] = true
+		}
+	}
+}
+
+// report adds the mistakes in err, but for those that follow from one already
+// known: a value that could not be read is not missing as well.
+func (l *loader) report(err error) {
+	var fresh []mistake
+	for _, e := range keyerr.All(err) {
+		m := l.locate(e)
+		follows := false
+		for n := range len(m.path) + 1 {
+			follows = follows || l.reported[mistakeKey(m.file, m.path[:n])]
+		}
+		if !follows {
+			fresh = append(fresh, m)
+		}
+	}
+	l.add(fresh...)
+}

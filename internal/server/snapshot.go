@@ -1,0 +1,210 @@
+package server
+
+import (
+	"crypto/tls"
+	"errors"
+	"net/http"
+	"net/netip"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/foyer/foyer/gate"
+	"github.com/foyer/foyer/internal/keyerr"
+	"github.com/foyer/foyer/platform"
+)
+
+// A snapshot is everything that one load built. It never changes.
+type snapshot struct {
+	gate        *gate.Gate
+	platform    *platform.Platform
+	certificate *tls.Certificate // nil without tls
+	rate        int
+	proxies     []netip.Prefix
+	profiles    int
+	warnings    []error
+}
+
+// route returns the handler for a path, and its name among the doors.
+func (s *snapshot) route(path string) (http.Handler, string) {
+	if route := s.platform.Route(path); route != "" {
+		return s.platform, route
+	}
+	return s.gate, ""
+}
+
+// load builds a snapshot. Even when it fails, it returns what to watch.
+func (s *Server) load(previous *snapshot) (*snapshot, watchList, error) {
+	l := &loader{places: map[string][]place{}, watch: watchList{}, reported: map[string]bool{}}
+	if err := l.read(s.path); err != nil {
+		return nil, l.watch, err
+	}
+	cfg := &l.cfg
+	l.watchFiles()
+	snap := &snapshot{profiles: len(cfg.Platform.Profiles)}
+	l.report(snap.setLimits(cfg.Limits))
+	l.report(snap.setCertificate(cfg.TLS))
+	if previous != nil && (cfg.TLS == nil) != (previous.certificate == nil) {
+		l.report(keyerr.At("tls").Errorf("cannot be added or removed by a reload\nrestart the server"))
+	}
+	warnings := l.checkPrivacy()
+
+	opts := &platform.Options{
+		Language: cfg.Gate.Language, Logger: s.log, LookupEnv: s.opts.LookupEnv, Limiter: s.limiter,
+		OnCredential: s.metrics.credential, OnProvider: s.metrics.provider,
+	}
+	if previous != nil {
+		opts.Previous = previous.platform
+	}
+	var gateErr, platformErr error
+	snap.platform, platformErr = platform.New(cfg.Gate.Name, cfg.Gate.Origin, cfg.Platform, opts)
+	snap.gate, gateErr = gate.New(cfg.Gate, s.gateOptions(cfg, snap.platform))
+	l.report(gateErr)
+	l.report(platformErr)
+	if err := report(l.mistakes); err != nil {
+		return nil, l.watch, err
+	}
+	for _, source := range snap.gate.Sources() {
+		l.watch.add(source)
+	}
+	for _, e := range keyerr.All(errors.Join(append(warnings, snap.platform.Warnings()...)...)) {
+		snap.warnings = append(snap.warnings, l.locate(e))
+	}
+	snap.warnings = append(snap.warnings, snap.gate.Problems()...)
+	return snap, l.watch, nil
+}
+
+// gateOptions tells the gate what to point at. p is nil after a mistake.
+func (s *Server) gateOptions(cfg *config, p *platform.Platform) *gate.Options {
+	opts := &gate.Options{
+		Dir: filepath.Dir(s.path), Limiter: s.limiter,
+		Connect: cfg.Platform.SignIn != nil, Rooms: len(cfg.Platform.Rooms) > 0,
+	}
+	if p == nil {
+		return opts
+	}
+	for _, a := range cfg.Platform.Agents {
+		opts.Agents = append(opts.Agents, a.DID)
+	}
+	for _, d := range p.Doors() {
+		if strings.HasPrefix(d.Path, "/.well-known/") {
+			opts.WellKnown = append(opts.WellKnown, d.Path)
+		}
+	}
+	return opts
+}
+
+// watchFiles lists what the load is about to read. Secrets are not among
+// them, since they are read at each use.
+func (l *loader) watchFiles() {
+	g := &l.cfg.Gate
+	for _, path := range []string{g.Docs, g.Registry, g.Rights, g.Kingdom} {
+		if path != "" {
+			l.watch.add(l.main.beside(path))
+		}
+	}
+	paths := slices.Clone(l.cfg.Platform.SigningKeys)
+	if files := l.cfg.TLS; files != nil {
+		paths = append(paths, files.Cert, files.Key)
+	}
+	for _, private := range l.privateDocs() {
+		paths = append(paths, private.path)
+	}
+	for _, path := range paths {
+		l.watch.add(string(path))
+	}
+}
+
+type privateDocs struct {
+	at   keyerr.Path
+	path platform.Path
+}
+
+func (l *loader) privateDocs() []privateDocs {
+	var all []privateDocs
+	for i, r := range l.cfg.Platform.Rooms {
+		all = append(all, privateDocs{keyerr.At("rooms").Index(i).Key("docs"), r.Docs})
+	}
+	for i, a := range l.cfg.Platform.Agents {
+		at := keyerr.At("agents").Index(i)
+		all = append(all, privateDocs{at.Key("wake"), a.Wake}, privateDocs{at.Key("memory"), a.Memory}, privateDocs{at.Key("chronicle"), a.Chronicle})
+	}
+	return slices.DeleteFunc(all, func(d privateDocs) bool { return d.path == "" })
+}
+
+// checkPrivacy refuses private docs that the public folder would publish. It
+// only warns of those inside a room, which may be meant, as for administrators.
+func (l *loader) checkPrivacy() (warnings keyerr.List) {
+	public := ""
+	if docs := l.cfg.Gate.Docs; docs != "" {
+		public = realPath(l.main.beside(docs))
+	}
+	rooms := map[string]string{}
+	for _, r := range l.cfg.Platform.Rooms {
+		if r.Docs != "" {
+			rooms[realPath(string(r.Docs))] = r.ID
+		}
+	}
+	for _, private := range l.privateDocs() {
+		own := realPath(string(private.path))
+		// Loading a folder does not enter those whose names start with a dot.
+		for dir := own; ; dir = filepath.Dir(dir) {
+			if dir == public {
+				l.report(private.at.Errorf("is inside docs, which everyone can read\nmove it out of that folder"))
+			}
+			if id, ok := rooms[dir]; ok && (dir != own || private.at[0] != "rooms") {
+				warnings.Add(private.at, "is inside the room %q, so whoever may enter that room can read it", id)
+			}
+			if dir == filepath.Dir(dir) || strings.HasPrefix(filepath.Base(dir), ".") {
+				break
+			}
+		}
+	}
+	return warnings
+}
+
+// realPath resolves as much of a path as it can; the load reports the rest.
+func realPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
+}
+
+func (s *snapshot) setLimits(cfg limits) error {
+	var errs keyerr.List
+	s.rate = defaultRate
+	if cfg.RequestsPerMinute != nil {
+		if s.rate = *cfg.RequestsPerMinute; s.rate < 0 {
+			errs.Add(keyerr.At("limits", "requests_per_minute"), "must be 0 or more")
+		}
+	}
+	for i, text := range cfg.TrustedProxies {
+		prefix, err := netip.ParsePrefix(text)
+		if addr, addrErr := netip.ParseAddr(text); addrErr == nil {
+			prefix = netip.PrefixFrom(addr, addr.BitLen())
+		} else if err != nil {
+			errs.Add(keyerr.At("limits", "trusted_proxies").Index(i), "must be an address or a range, such as 10.0.0.0/8")
+		}
+		s.proxies = append(s.proxies, prefix)
+	}
+	return errs.Err()
+}
+
+func (s *snapshot) setCertificate(files *tlsFiles) error {
+	if files == nil {
+		return nil
+	}
+	if files.Cert == "" || files.Key == "" {
+		return keyerr.At("tls").Errorf("needs both cert and key")
+	}
+	cert, err := tls.LoadX509KeyPair(string(files.Cert), string(files.Key))
+	if err != nil {
+		return keyerr.At("tls").Errorf("%s", strings.TrimPrefix(err.Error(), "tls: "))
+	}
+	s.certificate = &cert
+	return nil
+}

@@ -1,0 +1,80 @@
+package server
+
+import (
+	"fmt"
+	"hash/fnv"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// A watchList holds a fingerprint of each file, folder and pattern that a load
+// read. Comparing fingerprints, unlike change notification, works on network
+// volumes and sees Kubernetes swap a symbolic link.
+type watchList map[watched]uint64
+
+type watched struct {
+	path string
+	glob bool
+}
+
+// add must be called before the path is read, so that a change made during
+// the load is noticed afterwards.
+func (w watchList) add(path string) { w.note(watched{path: path}) }
+
+func (w watchList) addGlob(pattern string) { w.note(watched{pattern, true}) }
+
+func (w watchList) note(item watched) {
+	if _, ok := w[item]; !ok && item.path != "" {
+		w[item] = item.fingerprint()
+	}
+}
+
+// rescan returns the same list as things stand now.
+func (w watchList) rescan() watchList {
+	now := make(watchList, len(w))
+	for item := range w {
+		now.note(item)
+	}
+	return now
+}
+
+func (item watched) fingerprint() uint64 {
+	h := fnv.New64a()
+	if item.glob {
+		matches, _ := filepath.Glob(item.path) // a bad pattern is reported by the load
+		fmt.Fprintln(h, matches)
+		return h.Sum64()
+	}
+	root, err := filepath.EvalSymlinks(item.path)
+	if err != nil {
+		return 0
+	}
+	_ = filepath.WalkDir(root, func(path string, d fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			fmt.Fprintln(h, err)
+		case path != root && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules"):
+			if d.IsDir() {
+				return fs.SkipDir
+			}
+		case !d.IsDir():
+			describeFile(h, path, d)
+		}
+		return nil
+	})
+	return h.Sum64()
+}
+
+func describeFile(w io.Writer, path string, d fs.DirEntry) {
+	if d.Type()&fs.ModeSymlink != 0 {
+		target, _ := filepath.EvalSymlinks(path) // "" if it dangles
+		fmt.Fprintln(w, target)
+	}
+	// A log or a socket beside the pages must not cause reloads.
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && filepath.Ext(path) != ".log" {
+		fmt.Fprintln(w, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
+	}
+}

@@ -1,0 +1,112 @@
+package platform
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/foyer/foyer/internal/mcphttp"
+	"github.com/foyer/foyer/internal/ratelimit"
+)
+
+// A refusal is a reply other than the one asked for. All of it is shown to the
+// caller, so it holds nothing that came from a token or another server.
+type refusal struct {
+	status       int
+	code, detail string
+	challenge    string        // WWW-Authenticate
+	wait         time.Duration // Retry-After
+}
+
+func (f *refusal) Error() string { return f.detail }
+
+func (f *refusal) setHeaders(w http.ResponseWriter) {
+	if f.challenge != "" {
+		w.Header().Set("WWW-Authenticate", f.challenge)
+	}
+	if f.wait > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(ratelimit.RetryAfter(f.wait)))
+	}
+}
+
+// sendMCP sends the refusal as a JSON-RPC error.
+func (f *refusal) sendMCP(w http.ResponseWriter) {
+	f.setHeaders(w)
+	mcphttp.Refuse(w, f.status, f.detail)
+}
+
+func (f *refusal) send(w http.ResponseWriter) {
+	f.setHeaders(w)
+	sendPrivate(w, f.status, "application/json", mustMarshal(struct {
+		Code   string `json:"error"`
+		Detail string `json:"error_description"`
+	}{f.code, f.detail}))
+}
+
+func tooMany(wait time.Duration) *refusal {
+	return &refusal{status: http.StatusTooManyRequests, code: "rate_limited", detail: "too many requests", wait: wait}
+}
+
+func notFound(detail string) *refusal {
+	return &refusal{status: http.StatusNotFound, code: "not_found", detail: detail}
+}
+
+func forbidden(format string, args ...any) *refusal {
+	return &refusal{status: http.StatusForbidden, code: "access_denied", detail: fmt.Sprintf(format, args...)}
+}
+
+// sendPrivate sends a body that no cache may keep.
+func sendPrivate(w http.ResponseWriter, status int, mediaType string, parts ...[]byte) {
+	size := 0
+	for _, part := range parts {
+		size += len(part)
+	}
+	h := w.Header()
+	h["Content-Type"] = []string{mediaType}
+	h["Content-Length"] = []string{strconv.Itoa(size)}
+	h["Cache-Control"] = []string{"no-store"}
+	h["X-Content-Type-Options"] = []string{"nosniff"}
+	w.WriteHeader(status)
+	for _, part := range parts {
+		w.Write(part)
+	}
+}
+
+// allow reports whether r has one of the methods, and refuses it if not.
+func allow(w http.ResponseWriter, r *http.Request, methods ...string) bool {
+	if slices.Contains(methods, r.Method) {
+		return true
+	}
+	list := strings.Join(methods, ", ")
+	w.Header().Set("Allow", list)
+	(&refusal{status: http.StatusMethodNotAllowed, code: "method_not_allowed", detail: "the methods here are " + list}).send(w)
+	return false
+}
+
+// publicDocument serves v as JSON to anyone, from any web page too.
+func publicDocument(v any) http.HandlerFunc {
+	body := string(mustMarshal(v))
+	etag := fmt.Sprintf(`"sha256-%x"`, sha256.Sum256([]byte(body)))
+	return func(w http.ResponseWriter, r *http.Request) {
+		if !allow(w, r, http.MethodGet, http.MethodHead, http.MethodOptions) {
+			return
+		}
+		h := w.Header()
+		h.Set("Access-Control-Allow-Origin", "*")
+		if r.Method == http.MethodOptions {
+			h.Set("Access-Control-Allow-Methods", "GET,HEAD,OPTIONS")
+			h.Set("Access-Control-Allow-Headers", "If-None-Match,MCP-Protocol-Version")
+			w.WriteHeader(http.StatusNoContent)
+			return
+		}
+		h.Set("Content-Type", "application/json")
+		h.Set("Cache-Control", "public, max-age=60")
+		h.Set("X-Content-Type-Options", "nosniff")
+		h.Set("ETag", etag)
+		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(body))
+	}
+}
