@@ -107,7 +107,7 @@ func (g *Gate) everyRoute() []*route {
 		{Door: get(doors.PathLLMsFull, text, "llms-full.txt"), id: "llmsFull", cache: "public, max-age=900", flags: signpost,
 			text: g.llmsFull, note: "Every entry and the text of every page, in one file."},
 		{Door: get(doors.PathRobots, text, "robots.txt"), id: "robots", cache: cacheStrict, flags: signpost,
-			text: g.robots, note: "A request to crawlers. It hides only search results."},
+			text: g.robots, note: "Invites crawlers to the main doors, and hides nothing."},
 		{Door: get(doors.PathSitemap, doors.TypeXML, "Sitemap"), id: "sitemap", cache: cacheStrict, flags: signpost,
 			text: g.sitemap, note: "The main doors and every page."},
 		{Door: get(doors.PathLocator, json, "MCP locator"), id: "locator", cache: cacheShort, flags: signpost | listed,

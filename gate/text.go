@@ -172,10 +172,10 @@ func (g *Gate) agentText() body {
 	return fixed([]byte(text.String()))
 }
 
-// robots forbids only search results, because the host may have a site of its own.
+// robots forbids nothing, because the host may have a site of its own.
 func (g *Gate) robots() body {
 	var b bytes.Buffer
-	b.WriteString("User-agent: *\nDisallow: " + pathDocs + "?\n")
+	b.WriteString("User-agent: *\n")
 	for _, rt := range g.routes {
 		if rt.is(mapped) || rt.Path == doors.PathSitemap {
 			b.WriteString("Allow: " + rt.Path + "$\n")

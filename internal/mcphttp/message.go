@@ -171,7 +171,8 @@ func (s *Server) implementation() *mcp.Implementation {
 func (s *Server) writeResult(w http.ResponseWriter, id string, res Result, current bool) {
 	buf := buffers.Get().(*[]byte)
 	defer buffers.Put(buf)
-	b := append((*buf)[:0], `{"jsonrpc":"2.0","id":`...)
+	b := (*buf)[:0]
+	b = append(b, `{"jsonrpc":"2.0","id":`...)
 	b = append(b, id...)
 	b = append(b, `,"result":{"content":[{"type":"text","text":`...)
 	b = fastjson.AppendEscape(b, res.Text, 0)
@@ -188,8 +189,9 @@ func (s *Server) writeResult(w http.ResponseWriter, id string, res Result, curre
 		b, _ = fastjson.Append(b, s.implementation(), 0) // strings always encode
 		b = append(b, '}')
 	}
-	*buf = append(b, `}}`...)
-	send(w, http.StatusOK, *buf)
+	b = append(b, `}}`...)
+	send(w, http.StatusOK, b)
+	*buf = b
 }
 
 func refuse(w http.ResponseWriter, status int, code int64, message string) {
