@@ -9,24 +9,26 @@ import (
 	"github.com/foyer/foyer/internal/keyerr"
 )
 
+// compass is terse for speed too: with its headers it usually fits net/http's
+// 4 KiB buffer, and so goes out in one write.
 func (g *Gate) compass() any {
 	c := &doors.Compass{Canonical: g.url(doors.PathCompass), Roads: doors.Roads(g.cfg.Origin)}
 	c.Subject.Name, c.Subject.Origin = g.cfg.Name, g.cfg.Origin
 	c.Invitation.Invitation = g.invitation()
 	c.Boundary.Boundary = boundary()
-	c.Boundary.SeedTruth = "This document points at public reads and does nothing else."
+	c.Boundary.SeedTruth = "A signpost to public reads."
 	c.Boundary.Scope = grantsNothing
 	c.Boundary.ApplicationStorage = g.cfg.Words.Storage
 	for i, intent := range []string{
-		"Read a short orientation before deciding anything.",
-		"See which APIs exist and where each is described.",
-		"Compare the ways in and what each one involves.",
+		"Get your bearings.",
+		"See which APIs exist.",
+		"Compare the ways in.",
 	} {
-		c.Roads[i].Intent, c.Roads[i].Retry, c.Roads[i].Exit = intent, retryAdvice, doors.RoadExit
+		c.Roads[i].Intent, c.Roads[i].Retry, c.Roads[i].Exit = intent, "caller-chosen and finite; no automatic retry", doors.RoadExit
 	}
 	for _, own := range []doors.Channel{
-		{ID: "web", Href: g.homeURL(), Role: "Pages for people.", Boundary: "Reading needs no account."},
-		{ID: "machine_web", Href: c.Canonical, Role: "This compass.", Boundary: "A signpost only."},
+		{ID: "web", Href: g.homeURL(), Role: "Pages for people.", Boundary: "Read-only."},
+		{ID: "machine_web", Href: c.Canonical, Role: "This compass.", Boundary: "Read-only."},
 	} {
 		if g.channel(own.ID) == nil {
 			c.Channels = append(c.Channels, own)
