@@ -92,12 +92,13 @@ func New(name, origin string, cfg Config, opts *Options) (*Platform, error) {
 	}
 	p.source = asp.Source{ID: cmp.Or(cfg.ID, slug(name), "platform"), DisplayName: name, Origin: p.origin}
 	p.keys = loadSigningKeys(cfg.SigningKeys, &c.errs)
-	if cfg.SignIn != nil {
+	switch {
+	case cfg.SignIn != nil:
 		cfg.SignIn.validate(c)
 		p.setSignIn(*cfg.SignIn, previous)
-	} else if len(cfg.Profiles) > 0 {
+	case len(cfg.Profiles) > 0:
 		c.errs.Add(keyerr.At("profiles"), "needs sign_in, which names the identity provider")
-	} else if len(cfg.Rooms) > 0 {
+	case len(cfg.Rooms) > 0:
 		c.errs.Add(keyerr.At("rooms"), "needs sign_in, which names the identity provider")
 	}
 	p.loadProfiles(&cfg, c)

@@ -45,8 +45,8 @@ type loader struct {
 	places   map[string][]place
 	watch    watchList
 	mistakes []mistake
-	// reported holds the keys of the mistakes, as made by mistakeKey.
-	reported map[string]bool
+	// By mistakeKey: the values with a mistake, and the mappings with a misspelt key.
+	reported, misspelt map[string]bool
 }
 
 type place struct {
@@ -143,7 +143,9 @@ func (l *loader) add(mistakes ...mistake) {
 		l.mistakes = append(l.mistakes, m)
 		l.reported[mistakeKey(m.file, m.path)] = true
 		if m.meant != "" {
-			l.reported[mistakeKey(m.file, m.path[:len(m.path)-1].Key(m.meant))] = true
+			parent := m.path[:len(m.path)-1]
+			l.reported[mistakeKey(m.file, parent.Key(m.meant))] = true
+			l.misspelt[mistakeKey(m.file, parent)] = len(parent) > 0
 		}
 	}
 }
@@ -154,7 +156,7 @@ func (l *loader) report(err error) {
 	var fresh []mistake
 	for _, e := range keyerr.All(err) {
 		m := l.locate(e)
-		follows := false
+		follows := l.misspelt[mistakeKey(m.file, m.path)]
 		for n := range len(m.path) + 1 {
 			follows = follows || l.reported[mistakeKey(m.file, m.path[:n])]
 		}

@@ -35,7 +35,7 @@ func (s *snapshot) route(path string) (http.Handler, string) {
 
 // load builds a snapshot. Even when it fails, it returns what to watch.
 func (s *Server) load(previous *snapshot) (*snapshot, watchList, error) {
-	l := &loader{places: map[string][]place{}, watch: watchList{}, reported: map[string]bool{}}
+	l := &loader{places: map[string][]place{}, watch: watchList{}, reported: map[string]bool{}, misspelt: map[string]bool{}}
 	if err := l.read(s.path); err != nil {
 		return nil, l.watch, err
 	}

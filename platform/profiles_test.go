@@ -1,0 +1,146 @@
+package platform
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/foyer/foyer/asp"
+)
+
+func TestPublicDocumentsComeFromTheOrigin(t *testing.T) {
+	cfg := offering(gateway("prod", everyone, env("K")))
+	cfg.SignIn = &SignIn{ClientID: "foyer", RedirectURIs: []string{"http://127.0.0.1:51789/callback"}}
+	cfg.Tools = []string{"codex"}
+	f := newFixture(t).load(cfg)
+	for path, want := range map[string]string{
+		asp.ServicePath: `{"v":1,"platform":{"name":"Acme","documentation":"O/"},"profiles":"O/asp/v1/profiles",` +
+			`"authorization":"O/.well-known/oauth-protected-resource/asp/v1","tools":["codex"],` +
+			`"loopback_redirect_uris":["http://127.0.0.1:51789/callback"],"publishes_provider":true}`,
+		asp.IndexPath: `{"services":{"https://agentsetupprotocol.com/rel/agent-setup/v1":{"href":"O/.well-known/agent-setup"}}}`,
+		metadataPath + apiPath: `{"resource":"O/asp/v1","authorization_servers":["I"],"scopes_supported":["openid","profile","email","offline_access"],` +
+			`"bearer_methods_supported":["header"],"resource_name":"Acme","client_id":"foyer","audience":"O/asp/v1","authorization_parameters":{"prompt":"consent"}}`,
+	} {
+		w := f.do("GET", path, "", "")
+		equal(t, path, strings.NewReplacer(origin, "O", f.idp.URL, "I").Replace(w.Body.String()), want)
+		equal(t, "type", w.Header().Get("Content-Type"), "application/json")
+		equal(t, "POST", f.do("POST", path, "", "").Code, 405)
+	}
+	for _, path := range []string{metadataPath, metadataPath + "/v1/mcp", metadataPath + roomsPath, roomsPath, keysPath} {
+		equal(t, path, f.do("GET", path, "", "").Code, 404)
+	}
+}
+
+func TestEachResourceHasItsOwnAudience(t *testing.T) {
+	f := newFixture(t).load(Config{
+		SignIn: &SignIn{Audience: "api", MCPAudience: "mcp", OmitResource: true, Scopes: []string{"a"}, AuthorizationParameters: &asp.AuthorizationParameters{Audience: "api"}},
+		Offer:  Offer{Rooms: []Room{{ID: "r", Docs: folder(t), For: everyone}}},
+	})
+	contains(t, f.do("GET", metadataPath+apiPath, "", "").Body.String(), `"audience":"api","omit_resource":true,"authorization_parameters":{"audience":"api"}`)
+	contains(t, f.do("GET", metadataPath+roomsPath, "", "").Body.String(), `"resource":"`+origin+roomsPath, `"scopes_supported":["a"]`, `"authorization_parameters":{"audience":"mcp"}`)
+	for audience, want := range map[string][2]int{"api": {200, 401}, "mcp": {401, 200}, origin + apiPath: {401, 401}, origin + roomsPath: {401, 401}} {
+		token := f.idp.Token(audience, nil)
+		equal(t, audience, [2]int{f.status(token), f.rpc(roomsPath, token, "ping", nil).Code}, want)
+	}
+}
+
+func TestProfilesAreThoseOfTheTokensOwner(t *testing.T) {
+	preferred := gateway("b", group("eng"), env("K"))
+	preferred.Default = true
+	f := newFixture(t).load(offering(gateway("a", group("eng", "ops"), env("K")), preferred, gateway("c", group("sales"), env("K"))))
+	for groups, want := range map[string]string{"eng": "default b: a b", "ops": "default a: a", "none": "default :"} {
+		w := f.do("GET", profilesPath+"?sub=other&groups=sales", f.token(object{"groups": groups, "preferred_username": "dev"}), "")
+		doc, warnings, err := asp.ParseProfiles(w.Body.Bytes())
+		if err != nil || len(warnings) > 0 {
+			t.Fatal(err, warnings, w.Body)
+		}
+		got := "default " + doc.Default + ":"
+		for _, p := range doc.Profiles {
+			got += " " + p.ID
+			equal(t, "credential", p.Credential, origin+profilesPath+"/"+p.ID+"/credential")
+		}
+		equal(t, groups, got, want)
+		equal(t, "handle", *doc.Subject.Handle, "dev")
+		equal(t, "source", doc.Source, asp.Source{ID: "acme", DisplayName: "Acme", Origin: origin})
+		equal(t, "caching", w.Header().Get("Cache-Control"), "no-store")
+		equal(t, "the rule or a source shows", strings.Contains(w.Body.String(), "eng") || strings.Contains(w.Body.String(), `"K"`), false)
+	}
+	contains(t, f.do("GET", profilesPath, f.token(object{"sub": nil}), "").Body.String(), `"handle":null`, `"profiles":[]`)
+}
+
+func TestCredentialRoute(t *testing.T) {
+	secret := file(t, "\ufefffrom-file\r\n")
+	prod := gateway("prod", group("eng"), env("K"))
+	prod.MCPServers = []asp.MCPServer{
+		{Name: "a", URL: "https://a.example", Auth: &asp.Auth{EnvVar: "A"}},
+		{Name: "own", URL: "https://b.example", Auth: &asp.Auth{EnvVar: "OWN"}},
+	}
+	prod.Credentials["A"] = Source{Secret: Secret{File: secret}}
+	timed := env("K")
+	timed.TTL = time.Hour
+	f := newFixture(t).load(offering(prod, gateway("timed", everyone, timed), gateway("broken", everyone, env("UNSET"))))
+	token := f.token(object{"groups": "eng"})
+	for _, c := range []struct{ method, query, body, want string }{
+		{"POST", "", "{}", `200 {"value":"value-of-K","env":"KEY"}`},
+		{"POST", "", "", `200 {"value":"value-of-K","env":"KEY"}`},
+		{"GET", "", "", `200 {"value":"value-of-K","env":"KEY"}`},
+		{"POST", "", `{"env_var":"A"}`, `200 {"value":"from-file","env":"A"}`},
+		{"GET", "?env_var=A", "", `200 {"value":"from-file","env":"A"}`},
+		{"POST", "", `{"env_var":"OWN"}`, "204 "},
+		{"POST", "", `{"env_var":"K"}`, "404 "},
+		{"POST", "", `{"env_var":1}`, "400 "},
+		{"POST", "", strings.Repeat(" ", 5000), "413 "},
+		{"HEAD", "", "", "405 "},
+	} {
+		w := f.do(c.method, profilesPath+"/prod/credential"+c.query, token, c.body)
+		contains(t, fmt.Sprint(w.Code, " ", w.Body), c.want)
+		equal(t, "caching", w.Header().Get("Cache-Control"), "no-store")
+	}
+	if err := os.WriteFile(string(secret), []byte("rotated"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, f.do("GET", profilesPath+"/prod/credential?env_var=A", token, "").Body.String(), "rotated")
+	equal(t, "ttl", time.Until(f.credential("timed", token).ExpiresAt).Round(time.Minute), time.Hour)
+
+	theirs, missing := f.ask("prod", f.token(nil)), f.ask("nothing", f.token(nil))
+	equal(t, "somebody else's profile", theirs.Code, 403)
+	equal(t, "no such profile", fmt.Sprint(missing.Code, missing.Body), fmt.Sprint(theirs.Code, theirs.Body))
+	w := f.ask("broken", token)
+	contains(t, fmt.Sprint(w.Code, w.Body), "502", "the env source")
+	contains(t, fmt.Sprint(f.p.Warnings()), "profiles[2].credentials.KEY: the variable UNSET is not set")
+}
+
+func TestEachRequestForACredentialLeavesOneAuditLine(t *testing.T) {
+	f := newFixture(t).load(offering(gateway("prod", group("eng"), env("K")), gateway("broken", everyone, env("UNSET"))))
+	f.status(f.token(nil))
+	f.ask("prod", f.token(object{"groups": "eng"}))
+	f.ask("prod", f.token(object{"sub": "person-2\n{}"}))
+	f.ask("prod", "")
+	f.ask("broken", f.token(nil))
+	var got []string
+	for line := range strings.Lines(f.log.String()) {
+		e := decode[map[string]string](t, line)
+		equal(t, "has a time", e["time"] != "", true)
+		got = append(got, fmt.Sprintf("%s %q %s %s", e["outcome"], e["subject"], e["profile"], e["source"]))
+	}
+	equal(t, "log", strings.Join(got, "; "), `issued "person-1" prod env; refused "person-2\n{}" prod ; refused "" prod ; failed "person-1" broken env`)
+}
+
+func BenchmarkProfiles(b *testing.B) {
+	for _, total := range []int{10, 10000} {
+		b.Run(fmt.Sprint(total), func(b *testing.B) {
+			var cfg Config
+			for i := range total {
+				rule := Rule{Claims: map[string][]string{"groups": {"eng"}, "tenant": {fmt.Sprint(i / 10)}}}
+				cfg.Profiles = append(cfg.Profiles, gateway(fmt.Sprint("p", i), rule, env("K")))
+			}
+			f := newFixture(b).load(cfg)
+			token := f.token(object{"groups": "eng", "tenant": "0"})
+			for b.Loop() {
+				equal(b, "status", f.status(token), 200)
+			}
+		})
+	}
+}
