@@ -113,3 +113,41 @@ func TestSchemaAgreesWithTheLoader(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryKeyIsInTheManual(t *testing.T) {
+	var manual string
+	for _, page := range []string{"configuration", "credentials", "rooms"} {
+		text, err := os.ReadFile("../../docs/" + page + ".md")
+		must(t, err)
+		manual += string(text)
+	}
+	var walk func(s *jsonschema.Schema)
+	walk = func(s *jsonschema.Schema) {
+		if s == nil {
+			return
+		}
+		for key, inner := range s.Properties {
+			if !regexp.MustCompile("[`.]" + key + "[`.]|\\b" + key + ":").MatchString(manual) {
+				t.Errorf("the manual does not name %s", key)
+			}
+			walk(inner)
+		}
+		walk(s.Items)
+		walk(s.AdditionalProperties)
+	}
+	walk(schemaOf(reflect.TypeFor[config]()))
+}
+
+func TestProviderRecipesLoad(t *testing.T) {
+	text, err := os.ReadFile("../../docs/identity-providers.md")
+	must(t, err)
+	recipes := regexp.MustCompile("```yaml\n(sign_in:[^`]*)").FindAllStringSubmatch(string(text), -1)
+	if len(recipes) < 5 {
+		t.Fatalf("found %d recipes", len(recipes))
+	}
+	for _, recipe := range recipes {
+		if _, err := Load(write(t, t.TempDir(), "foyer.yaml", minimal+recipe[1]), nil); err != nil {
+			t.Error(err)
+		}
+	}
+}
