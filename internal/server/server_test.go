@@ -53,7 +53,7 @@ func TestEverythingReadIsWatched(t *testing.T) {
 	must(t, err)
 	for name, want := range map[string]bool{
 		"docs/new/b.md": true, "room/a.md": true, "key.pem": true, "more/a.yaml": true,
-		"docs/.git/index": false, "docs/serve.log": false, "other.md": false,
+		"docs/.git/index": false, "docs/nohup.out": false, "other.md": false,
 	} {
 		before := s.watch.rescan()
 		write(t, dir, name, "changed")

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"net/http"
@@ -98,7 +99,7 @@ func (s *Server) gateOptions(cfg *config, p *platform.Platform) *gate.Options {
 // them, since they are read at each use.
 func (l *loader) watchFiles() {
 	g := &l.cfg.Gate
-	for _, path := range []string{g.Docs, g.Registry, g.Rights, g.Kingdom} {
+	for _, path := range []string{g.Docs, g.Registry, g.Rights, cmp.Or(g.Kingdom, "kingdom.yaml")} {
 		if path != "" {
 			l.watch.add(l.main.beside(path))
 		}

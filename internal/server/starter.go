@@ -8,7 +8,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -67,7 +66,7 @@ func (s *Starter) FillIn(dir string) {
 
 func hasMarkdown(dir string) (found bool) {
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(path string, _ fs.DirEntry, _ error) error {
-		if found = slices.Contains([]string{".md", ".mdx", ".markdown"}, strings.ToLower(filepath.Ext(path))); found {
+		if found = isPage(path); found {
 			return fs.SkipAll
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -60,7 +61,8 @@ func (item watched) fingerprint() uint64 {
 			if d.IsDir() {
 				return fs.SkipDir
 			}
-		case !d.IsDir():
+		// Other files do not count: the server's own log may be among them.
+		case path == root || d.Type()&fs.ModeSymlink != 0 || isPage(path) || isImage(path):
 			describeFile(h, path, d)
 		}
 		return nil
@@ -73,8 +75,17 @@ func describeFile(w io.Writer, path string, d fs.DirEntry) {
 		target, _ := filepath.EvalSymlinks(path) // "" if it dangles
 		fmt.Fprintln(w, target)
 	}
-	// A log or a socket beside the pages must not cause reloads.
-	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && filepath.Ext(path) != ".log" {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		fmt.Fprintln(w, path, info.Size(), info.Mode(), info.ModTime().UnixNano())
 	}
+}
+
+func isPage(path string) bool { return hasExtension(path, ".md", ".mdx", ".markdown") }
+
+func isImage(path string) bool {
+	return hasExtension(path, ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif")
+}
+
+func hasExtension(path string, extensions ...string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(path)))
 }
