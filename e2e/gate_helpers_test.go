@@ -1,0 +1,113 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func gateTools(t *testing.T) string {
+	t.Helper()
+	dir, err := filepath.Abs("../.tools")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return dir
+}
+
+func gateAddress(t *testing.T) string {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func() { _ = l.Close() }()
+	return l.Addr().String()
+}
+
+// serveGate serves gateDocs with more lines of foyer.yaml, and returns where it
+// listens. An empty origin means that same address.
+func serveGate(t *testing.T, origin, lines string) string {
+	t.Helper()
+	dir, addr := t.TempDir(), gateAddress(t)
+	files := maps.Clone(gateDocs)
+	files["foyer.yaml"] = "name: Acme\nsummary: Acme's platform.\norigin: " + cmp.Or(origin, "http://"+addr) + "\n" + lines
+	for name, text := range files {
+		path := filepath.Join(dir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if out, err := exec.Command("go", "build", "-o", dir, "../cmd/foyer").CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	cmd := exec.Command(filepath.Join(dir, "foyer"), "serve", "--listen", addr)
+	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "FOYER_KEYCHAIN=off"}
+	startListener(t, cmd, addr)
+	return "http://" + addr
+}
+
+// startListener runs cmd until the test ends, and waits for it to answer at addr.
+func startListener(t *testing.T, cmd *exec.Cmd, addr string) {
+	t.Helper()
+	cmd.Stderr = t.Output()
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = cmd.Process.Kill(), cmd.Wait() })
+	for start := time.Now(); ; time.Sleep(20 * time.Millisecond) {
+		res, err := http.Head("http://" + addr)
+		if err == nil {
+			res.Body.Close()
+			return
+		}
+		if time.Since(start) > 10*time.Second {
+			t.Fatal(err)
+		}
+	}
+}
+
+// nodeTool runs a program from npm and returns its standard output.
+func nodeTool(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	return nodeFile(t, filepath.Join(gateTools(t), "node_modules", ".bin", name), args)
+}
+
+// nodeScript runs a script in testdata and returns its standard output.
+func nodeScript(t *testing.T, name string, args ...string) string {
+	t.Helper()
+	path, err := filepath.Abs(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return nodeFile(t, path, args)
+}
+
+func nodeFile(t *testing.T, path string, args []string) string {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	defer cancel()
+	bin := filepath.Join(gateTools(t), "conda", "bin")
+	cmd := exec.CommandContext(ctx, filepath.Join(bin, "node"), append([]string{path}, args...)...)
+	var stderr strings.Builder
+	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
+	cmd.Env = []string{
+		"HOME=" + cmd.Dir, "PATH=" + bin + ":/usr/bin:/bin", "NODE_PATH=" + filepath.Join(gateTools(t), "node_modules"),
+		"REDOCLY_TELEMETRY=off", "REDOCLY_SUPPRESS_UPDATE_NOTICE=true",
+	}
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s\n%s", filepath.Base(path), err, out, &stderr)
+	}
+	return string(out)
+}
