@@ -39,12 +39,19 @@ func Load(dir string, opts *Options) (*Tree, error) {
 		return nil, fmt.Errorf("cannot read the docs folder %s: %w", dir, cause(err))
 	}
 
+	folder.pages = files
 	results := make([]loaded, len(files))
 	inParallel(len(files), func(_, i int) { results[i] = loadPage(folder, files[i]) })
+	included := map[string]bool{}
+	for _, r := range results {
+		for _, name := range r.partials {
+			included[name] = true
+		}
+	}
 	var pages []*Page
 	for _, r := range results {
 		t.Problems = append(t.Problems, r.problems...)
-		if r.page != nil {
+		if r.page != nil && (!included[r.page.Path] || !strings.Contains("/"+r.page.Path, "/_")) {
 			pages = append(pages, r.page)
 		}
 	}
@@ -131,6 +138,8 @@ func isImageFile(name string) bool {
 type folder struct {
 	dir  string // absolute, with no symbolic links
 	root *os.Root
+
+	pages []string // the page files that may be read, sorted
 }
 
 func openFolder(dir string) (*folder, error) {
@@ -145,7 +154,7 @@ func openFolder(dir string) (*folder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the docs folder %s: %w", dir, cause(err))
 	}
-	return &folder{abs, root}, nil
+	return &folder{dir: abs, root: root}, nil
 }
 
 func (f *folder) close() { _ = f.root.Close() }
@@ -178,6 +187,8 @@ func (f *folder) checkLink(name string) (isDir bool, err error) {
 	return false, nil
 }
 
+var readBuffers sync.Pool
+
 func (f *folder) read(name string) (string, error) {
 	// Opening a named pipe would wait for a writer, so look first.
 	info, err := f.root.Stat(name)
@@ -194,9 +205,14 @@ func (f *folder) read(name string) (string, error) {
 		return "", cause(err)
 	}
 	defer func() { _ = file.Close() }()
+	buffer, ok := readBuffers.Get().(*[32 << 10]byte)
+	if !ok {
+		buffer = new([32 << 10]byte)
+	}
+	defer readBuffers.Put(buffer)
 	var b strings.Builder
 	b.Grow(int(info.Size()))
-	_, err = io.Copy(&b, io.LimitReader(file, MaxFileSize))
+	_, err = io.CopyBuffer(&b, io.LimitReader(file, MaxFileSize), buffer[:])
 	return b.String(), cause(err)
 }
 
@@ -227,24 +243,33 @@ func cleanText(s string) string {
 	return s
 }
 
+// readPage returns a file's text, its front matter and the text after that.
+func (f *folder) readPage(name string) (text string, front frontMatter, body string, fault *lineError) {
+	if text, fault = f.readText(name); fault == nil {
+		front, body, fault = splitFrontMatter(text)
+	}
+	return text, front, body, fault
+}
+
 type loaded struct {
 	page     *Page // nil if it is not published
+	partials []string
 	problems []Problem
 }
 
 func loadPage(f *folder, name string) loaded {
-	text, fault := f.readText(name)
-	if fault != nil {
+	text, front, body, fault := f.readPage(name)
+	switch {
+	case fault != nil:
 		return loaded{problems: []Problem{withheld(name, fault.line, fault.msg)}}
-	}
-	front, body, fault := splitFrontMatter(text)
-	if fault != nil {
-		return loaded{problems: []Problem{withheld(name, fault.line, fault.msg)}}
-	}
-	if front.hidden {
+	case front.hidden:
 		return loaded{}
+	case !isMDX(name, body):
+		return loaded{page: newPage(name, front, body)}
 	}
-	return loaded{page: newPage(name, front, body)}
+	mdx := flattener{folder: f, out: make([]byte, 0, len(body))}
+	mdx.flatten(name, text, body)
+	return loaded{newPage(name, front, string(mdx.out)), mdx.partials, mdx.problems}
 }
 
 func withheld(name string, line int, why string) Problem {

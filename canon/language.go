@@ -1,0 +1,86 @@
+package canon
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/arabic"
+	"github.com/blevesearch/snowballstem/danish"
+	"github.com/blevesearch/snowballstem/dutch"
+	"github.com/blevesearch/snowballstem/english"
+	"github.com/blevesearch/snowballstem/finnish"
+	"github.com/blevesearch/snowballstem/french"
+	"github.com/blevesearch/snowballstem/german"
+	"github.com/blevesearch/snowballstem/hungarian"
+	"github.com/blevesearch/snowballstem/irish"
+	"github.com/blevesearch/snowballstem/italian"
+	"github.com/blevesearch/snowballstem/norwegian"
+	"github.com/blevesearch/snowballstem/portuguese"
+	"github.com/blevesearch/snowballstem/romanian"
+	"github.com/blevesearch/snowballstem/russian"
+	"github.com/blevesearch/snowballstem/spanish"
+	"github.com/blevesearch/snowballstem/swedish"
+	"github.com/blevesearch/snowballstem/tamil"
+	"github.com/blevesearch/snowballstem/turkish"
+)
+
+type language struct {
+	name, code string
+	stem       func(*snowballstem.Env) bool // nil leaves words as they are
+}
+
+func languageNamed(name string) (language, error) {
+	languages := []language{
+		{"arabic", "ar", arabic.Stem},
+		{"danish", "da", danish.Stem},
+		{"dutch", "nl", dutch.Stem},
+		{"english", "en", english.Stem},
+		{"finnish", "fi", finnish.Stem},
+		{"french", "fr", french.Stem},
+		{"german", "de", german.Stem},
+		{"hungarian", "hu", hungarian.Stem},
+		{"irish", "ga", irish.Stem},
+		{"italian", "it", italian.Stem},
+		{"norwegian", "no", norwegian.Stem},
+		{"portuguese", "pt", portuguese.Stem},
+		{"romanian", "ro", romanian.Stem},
+		{"russian", "ru", russian.Stem},
+		{"spanish", "es", spanish.Stem},
+		{"swedish", "sv", swedish.Stem},
+		{"tamil", "ta", tamil.Stem},
+		{"turkish", "tr", turkish.Stem},
+		// These have no stemmer of their own, and their docs borrow English terms.
+		{"chinese", "zh", english.Stem},
+		{"japanese", "ja", english.Stem},
+		{"korean", "ko", english.Stem},
+		{"thai", "th", english.Stem},
+		{"none", "none", nil},
+	}
+	short, _, _ := strings.Cut(strings.ToLower(name), "-")
+	if short == "" {
+		short = "en"
+	}
+	if i := slices.IndexFunc(languages, func(l language) bool { return short == l.name || short == l.code }); i >= 0 {
+		return languages[i], nil
+	}
+	var names []string
+	for _, l := range languages {
+		names = append(names, l.name)
+	}
+	return language{}, fmt.Errorf("unknown language %q\nuse one of %s", name, strings.Join(names, ", "))
+}
+
+// isFiller reports whether a lower-case word says nothing of a page's subject.
+// Only English has a list; elsewhere such words weigh little by being common.
+func (l language) isFiller(word string) bool {
+	switch word {
+	case "a", "about", "an", "and", "any", "are", "as", "at", "be", "been", "but", "by", "can", "could", "did", "do", "does",
+		"for", "from", "had", "has", "have", "how", "i", "if", "in", "into", "is", "it", "its", "me", "my", "of", "on", "or",
+		"our", "s", "should", "so", "such", "t", "that", "the", "their", "them", "then", "there", "these", "they", "this", "those",
+		"to", "was", "we", "were", "what", "when", "where", "which", "who", "why", "will", "with", "would", "you", "your":
+		return l.code == "en"
+	}
+	return false
+}

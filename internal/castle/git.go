@@ -1,0 +1,151 @@
+package castle
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A repository is the canonical path of a Git checkout.
+type repository string
+
+// git runs a read-only Git command that cannot prompt or reach the network.
+func (r repository) git(ctx context.Context, input string, args ...string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, "git", append([]string{"-C", string(r), "-c", "protocol.allow=never"}, args...)...)
+	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(strings.ToUpper(v), "GIT_") }),
+		"GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", "GIT_TERMINAL_PROMPT=0", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1")
+	var stderr bytes.Buffer
+	cmd.Stdin, cmd.Stderr, cmd.WaitDelay = strings.NewReader(input), &stderr, time.Second
+	out, err := cmd.Output()
+	switch {
+	case err == nil:
+		return string(out), nil
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("git %s did not finish in %s: %w", args[0], r, ctx.Err())
+	case stderr.Len() > 0:
+		return "", fmt.Errorf("git cannot read %s: %s", r, strings.TrimSpace(stderr.String()))
+	}
+	return "", fmt.Errorf("cannot run git: %w", err)
+}
+
+// checkCommit makes sure that revision is a commit that is wholly present.
+func (r repository) checkCommit(ctx context.Context, revision string) error {
+	prefix, err := r.git(ctx, "", "rev-parse", "--show-prefix")
+	if err != nil {
+		return fmt.Errorf("%w\nname the checkout with --castle-root", err)
+	}
+	if strings.TrimSpace(prefix) != "" {
+		return fmt.Errorf("%s is not the top of its checkout\nname the top with --castle-root", r)
+	}
+	keys, err := r.git(ctx, "", "config", "--list", "--name-only")
+	if err != nil {
+		return err
+	}
+	for key := range strings.FieldsSeq(keys) {
+		if key == "extensions.partialclone" || strings.HasPrefix(key, "remote.") && strings.HasSuffix(key, ".promisor") {
+			return fmt.Errorf("%s is a partial clone, which could fetch while it is read\nuse a full clone", r)
+		}
+	}
+	found, err := r.git(ctx, revision+"\n", "cat-file", "--batch-check")
+	if err == nil && !strings.HasPrefix(found, revision+" commit ") {
+		return fmt.Errorf("%s has no commit %s\nfetch it first, or correct the selection's revision", r, revision)
+	}
+	return err
+}
+
+// read returns the text of each selected file, in order.
+func (r repository) read(ctx context.Context, s *selection) ([]string, error) {
+	if err := r.checkCommit(ctx, s.Revision); err != nil {
+		return nil, err
+	}
+	listed := map[string][]string{} // mode, type, id and size, by path
+	// Windows limits a command line to 32,767 characters.
+	for batch := range slices.Chunk(s.Paths, 100) {
+		args := []string{"ls-tree", "-z", "--long", s.Revision, "--"}
+		for _, item := range batch {
+			args = append(args, item.Path)
+		}
+		out, err := r.git(ctx, "", args...)
+		if err != nil {
+			return nil, err
+		}
+		for entry := range strings.SplitSeq(out, "\x00") {
+			facts, path, _ := strings.Cut(entry, "\t")
+			listed[path] = strings.Fields(facts)
+		}
+	}
+	var ids strings.Builder
+	sizes, total := make([]int, len(s.Paths)), 0
+	for i, item := range s.Paths {
+		facts := listed[item.Path]
+		if len(facts) != 4 {
+			return nil, fmt.Errorf("%s is not in commit %s\ncommit it and update the selection's revision", item.Path, s.Revision)
+		}
+		if facts[0] != "100644" {
+			return nil, fmt.Errorf("%s has mode %s; only plain files (100644) can be selected", item.Path, facts[0])
+		}
+		sizes[i], _ = strconv.Atoi(facts[3]) // a damaged object is caught below
+		if sizes[i] > maxDocument {
+			return nil, fmt.Errorf("%s is larger than %d KiB", item.Path, maxDocument>>10)
+		}
+		if total += sizes[i]; total > maxTotal {
+			return nil, fmt.Errorf("the selected files are larger than %d MiB in all", maxTotal>>20)
+		}
+		ids.WriteString(facts[2] + "\n")
+	}
+	out, err := r.git(ctx, ids.String(), "cat-file", "--batch")
+	if err != nil {
+		return nil, err
+	}
+	texts := make([]string, len(s.Paths))
+	for i, item := range s.Paths {
+		header, rest, _ := strings.Cut(out, "\n")
+		if !strings.HasSuffix(header, " blob "+strconv.Itoa(sizes[i])) || len(rest) <= sizes[i] {
+			return nil, fmt.Errorf("git cannot read %s\nrun 'git fsck' in %s", item.Path, r)
+		}
+		texts[i], out = rest[:sizes[i]], rest[sizes[i]+1:]
+		if err := checkText(texts[i]); err != nil {
+			return nil, fmt.Errorf("%s:%w", item.Path, err)
+		}
+	}
+	return texts, nil
+}
+
+var secretPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY|\b(gh[pousr]_\w{30}|github_pat_\w{30}|glpat-[\w-]{20}|sk-[\w-]{24}|sk_live_\w{16}|xox[abprs]-[\w-]{20}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})`)
+})
+
+// checkText refuses what is not text or seems to hold a secret. The error
+// starts with a line number and never quotes the text.
+func checkText(text string) error {
+	n := 0
+	for line := range strings.Lines(text) {
+		n++
+		var fault error
+		switch line = strings.TrimSuffix(strings.TrimSuffix(line, "\r\n"), "\n"); {
+		case !utf8.ValidString(line):
+			fault = errors.New("the file is not UTF-8 text")
+		case strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
+			fault = errors.New("the file holds a control character")
+		case secretPattern().MatchString(line):
+			fault = errors.New("this looks like a private key or token\nremove it, or leave the file out of the selection")
+		}
+		if fault != nil {
+			return fmt.Errorf("%d: %w", n, fault)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,9 @@
+package castle
+
+import "io/fs"
+
+// Windows has no permission bits: a folder inherits the access list of its parent.
+func isPrivate(fs.FileInfo) bool { return true }
+
+// Windows cannot flush a folder.
+func syncDir(string) error { return nil }
