@@ -45,6 +45,7 @@ func TestMistakesNameTheirKeys(t *testing.T) {
 		{func(c *gate.Config) { c.Docs, c.Registry = "none", "docs" }, "docs registry", "cannot read"},
 		{func(c *gate.Config) { c.Registry = "text" }, "registry", "text"},
 		{func(c *gate.Config) { c.DocsURL = "https://acme.example/?p=" }, "docs_url", "query"},
+		{func(c *gate.Config) { c.Language = "klingon" }, "language", "klingon"},
 		{func(c *gate.Config) { c.Rights = "reworded.json" }, "rights", "wording differs"},
 		{func(c *gate.Config) { c.Rights = "empty" }, "rights", "not JSON"},
 		{func(c *gate.Config) { c.Disable = []string{"/llms.txt", doors.PathCompass} }, "disable[1]", "choose from"},
