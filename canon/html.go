@@ -3,7 +3,6 @@ package canon
 import (
 	"bytes"
 	"cmp"
-	"html"
 	"slices"
 	"strings"
 	"sync"
@@ -13,6 +12,7 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 	gmhtml "github.com/yuin/goldmark/v2/renderer/html"
 	"github.com/yuin/goldmark/v2/text"
+	"golang.org/x/net/html"
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
@@ -37,12 +37,15 @@ var htmlRenderer = sync.OnceValue(func() gmhtml.Renderer {
 // to gives the address for each [Link]; where it returns "", only the link's
 // text is kept. A nil to leaves them as written.
 func (p *Page) HTML(to func(Link) string) string {
+	if isTangled(p.Markdown) {
+		return preformatted(p.Markdown)
+	}
 	source := []byte(p.Markdown)
 	doc := markdownParser().Parse(source)
 	var nodes []ast.Node
 	_ = ast.Walk(doc, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch n.(type) {
-		case *ast.Heading, *ast.Link, *ast.Image, *ast.AutoLink:
+		case *ast.Heading, *ast.Link, *ast.Image, *ast.AutoLink, *ast.HTMLBlock, *ast.RawHTML:
 			if entering {
 				nodes = append(nodes, n)
 			}
@@ -65,6 +68,22 @@ func (p *Page) HTML(to func(Link) string) string {
 			}
 		case *ast.Image:
 			p.placeImage(n, source, to)
+		case *ast.HTMLBlock:
+			paragraph := ast.NewParagraph()
+			if words := textOfHTML(n.Value.Str(source)); words != "" {
+				paragraph.AppendChild(ast.NewText(literal(words)))
+				n.Parent().InsertBefore(n, paragraph)
+			}
+			n.Parent().RemoveChild(n)
+		case *ast.RawHTML:
+			// A placeholder such as <bucket> is shown; an element's tag is not.
+			raw := n.Value.Value(source)
+			if strings.HasPrefix(raw, "<br") && htmlTagLen(raw) > 0 {
+				raw = " "
+			} else if strings.HasPrefix(raw, "<!--") || htmlTagLen(raw) > 0 {
+				raw = ""
+			}
+			n.Parent().ReplaceChild(n, ast.NewText(literal(raw)))
 		}
 	}
 	var out bytes.Buffer
@@ -72,6 +91,55 @@ func (p *Page) HTML(to func(Link) string) string {
 		return preformatted(p.Markdown)
 	}
 	return out.String()
+}
+
+// isTangled reports whether md nests deeper, or packs more markup into one
+// paragraph, than people write. Parsing such text can take quadratic time.
+func isTangled(md string) bool {
+	const maxPrefix, maxMarks = 200, 4000
+	var code fence
+	marks := 0
+	for line := range strings.Lines(md) {
+		prefix := containerPrefix(line)
+		switch {
+		case code.step(line), isBlank(line):
+			marks = 0
+			continue
+		case prefix > maxPrefix:
+			return true
+		case line[0] == '|' || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "##") || strings.ContainsAny(line[:prefix], "-+*"):
+			marks = 0
+		}
+		for _, mark := range []string{"[", "]", "*", "_", "`", "<", "~", "|"} {
+			marks += strings.Count(line, mark)
+		}
+		if marks > maxMarks {
+			return true
+		}
+	}
+	return false
+}
+
+// textOfHTML returns the words that a browser would show for s.
+func textOfHTML(s string) string {
+	var b strings.Builder
+	tokens := html.NewTokenizer(strings.NewReader(s))
+	for unseen := false; ; {
+		switch tokens.Next() {
+		case html.ErrorToken:
+			return oneLine(b.String())
+		case html.TextToken:
+			if !unseen {
+				b.Write(tokens.Text())
+			}
+		case html.StartTagToken:
+			name, _ := tokens.TagName()
+			unseen = string(name) == "script" || string(name) == "style"
+			b.WriteByte(' ')
+		default:
+			unseen = false
+		}
+	}
 }
 
 func preformatted(s string) string { return "<pre>" + html.EscapeString(s) + "</pre>\n" }

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -209,9 +210,8 @@ func (r *pageReader) read(p *Page) (doc, []posting) {
 	for word, rest := nextWord(p.Title); word != ""; word, rest = nextWord(rest) {
 		forms(word, func(form string) { r.tally(r.vocab.idOf(form)).title++ })
 	}
-	if p.tree != nil {
-		r.add(strings.TrimPrefix(p.Slug, p.tree.opts.Prefix), 1)
-	}
+	// A folder's name would match every page in it, so only the file's counts.
+	r.add(path.Base(trimExt(p.Path)), 1)
 	if d := p.Field("description"); !strings.Contains(p.Markdown, d) {
 		r.add(d, 1)
 	}
