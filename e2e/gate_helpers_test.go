@@ -60,7 +60,7 @@ func serveGate(t *testing.T, origin, lines string) string {
 // startListener runs cmd until the test ends, and waits for it to answer at addr.
 func startListener(t *testing.T, cmd *exec.Cmd, addr string) {
 	t.Helper()
-	cmd.Stderr = t.Output()
+	cmd.Stderr = cmp.Or(cmd.Stderr, t.Output())
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}

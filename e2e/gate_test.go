@@ -98,6 +98,12 @@ func TestSharingAHostWithNginx(t *testing.T) {
 // startNginx runs nginx on addr with lines in its one server block.
 func startNginx(t *testing.T, addr, lines string) {
 	t.Helper()
+	runNginx(t, addr, "server {\nlisten "+addr+";\n"+lines+"\n}")
+}
+
+// runNginx runs nginx with lines, which listen on addr, in its http block.
+func runNginx(t *testing.T, addr, lines string) {
+	t.Helper()
 	dir := t.TempDir()
 	conf := "daemon off; master_process off; pid nginx.pid; events {}\nhttp {\naccess_log off;\n"
 	if os.Geteuid() == 0 {
@@ -106,7 +112,7 @@ func startNginx(t *testing.T, addr, lines string) {
 	for _, kind := range []string{"client_body", "proxy", "fastcgi", "uwsgi", "scgi"} {
 		conf += kind + "_temp_path " + kind + ";\n"
 	}
-	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(conf+"server {\nlisten "+addr+";\n"+lines+"\n}}\n"), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(conf+lines+"\n}\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	startListener(t, exec.Command(filepath.Join(gateTools(t), "conda", "bin", "nginx"), "-p", dir, "-c", "nginx.conf", "-e", "stderr"), addr)

@@ -112,7 +112,8 @@ func (is *issuer) currentKeys(ctx context.Context, now time.Time, maxAge time.Du
 	if age < maxAge || set.fetched.IsZero() {
 		return set
 	}
-	if done := is.refresh(); done != nil && age >= 2*maxAge && !is.failing.Load() {
+	// One read is kept for a new key, which may come as an outage ends.
+	if done := is.refresh(1); done != nil && age >= 2*maxAge && !is.failing.Load() {
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -123,11 +124,11 @@ func (is *issuer) currentKeys(ctx context.Context, now time.Time, maxAge time.Du
 }
 
 // refresh starts to read the keys, or joins the read under way. It returns nil
-// when the provider has been asked too often.
-func (is *issuer) refresh() <-chan struct{} {
+// when a read would not leave spare ones within the limit.
+func (is *issuer) refresh(spare float64) <-chan struct{} {
 	is.mu.Lock()
 	defer is.mu.Unlock()
-	if is.fetching != nil || !is.fetches.Allow() {
+	if is.fetching != nil || is.fetches.Tokens() < 1+spare || !is.fetches.Allow() {
 		return is.fetching
 	}
 	done := make(chan struct{})
@@ -202,7 +203,7 @@ func (is *issuer) verify(ctx context.Context, jws *jose.JSONWebSignature, set *k
 			break
 		}
 		// The provider may have a new key.
-		if done := is.refresh(); done != nil {
+		if done := is.refresh(0); done != nil {
 			select {
 			case <-done:
 			case <-ctx.Done():

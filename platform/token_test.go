@@ -96,6 +96,7 @@ func TestKeysRotate(t *testing.T) {
 	f := newFixture(t).load(Config{})
 	old, before := f.idp.Key(), f.token(nil)
 	equal(t, "old key", f.status(before), 200)
+	f.p.issuer.fetches = rate.NewLimiter(rate.Every(fetchEvery), fetchBurst)
 
 	next := issuertest.NewKey(t)
 	f.idp.Publish(next, old)
@@ -133,7 +134,7 @@ func TestProviderOutage(t *testing.T) {
 	f := newFixture(t)
 	f.idp.Down.Store(true)
 	f.load(Config{})
-	f.p.issuer.fetches.SetLimit(rate.Inf)
+	f.p.issuer.fetches = rate.NewLimiter(rate.Every(fetchEvery), 10)
 	equal(t, "service document, down at start", f.do("GET", "/.well-known/agent-setup", "", "").Code, 200)
 	equal(t, "requests so far", f.idp.Requests.Load(), 0)
 	w := f.do("GET", profilesPath, f.token(nil), "")
@@ -148,6 +149,21 @@ func TestProviderOutage(t *testing.T) {
 	f.load(Config{})
 	equal(t, "a new token after a reload in an outage", f.status(f.token(object{"sub": "person-2"})), 200)
 	contains(t, f.log.String(), "cannot read the identity provider's keys", "answers again")
+}
+
+func TestANewKeyWorksAsAnOutageEnds(t *testing.T) {
+	f := newFixture(t).load(Config{})
+	token := f.token(nil)
+	equal(t, "before", f.status(token), 200)
+	f.idp.Down.Store(true)
+	f.age()
+	for range 20 {
+		equal(t, "during", f.status(token), 200)
+		time.Sleep(time.Millisecond)
+	}
+	f.idp.Down.Store(false)
+	f.idp.Publish(issuertest.NewKey(t))
+	equal(t, "after", f.status(f.token(nil)), 200)
 }
 
 func TestIntrospection(t *testing.T) {

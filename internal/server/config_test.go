@@ -20,6 +20,8 @@ func TestEachMistakeIsReportedOnceAtItsPlace(t *testing.T) {
 	for text, want := range map[string]string{
 		minimal + "\tdocs: x\n":                                        "4:1: not valid YAML",
 		minimal + "docs: \"caf\xe9\"\n":                                "4:1",
+		strings.Replace(minimal, " ", "\u00a0", 1):                     "2:7: not valid YAML: mapping values are not allowed in this context\nline 1 holds a no-break space",
+		"```yaml\n" + minimal:                                          "1:1: not valid YAML: found character that cannot start any token\nline 1 is a Markdown fence",
 		minimal + "name: Again\n":                                      "4:1: name: is already set on line 1",
 		minimal + "---\nname: B\n":                                     "5:1: a second YAML document",
 		"- a\n":                                                        "1:1: must be a mapping",

@@ -90,8 +90,27 @@ func syntaxMistake(name string, data []byte, err error) mistake {
 	if e.ContextMsg != "" && e.ContextMark.Line > 0 && e.ContextMark.Line != e.Mark.Line {
 		m.message += fmt.Sprintf(" (%s that starts on line %d)", e.ContextMsg, e.ContextMark.Line)
 	}
-	m.message += "\nindent with spaces, and quote text that holds ': ' or starts with a symbol"
+	m.message += "\n" + syntaxHint(data, e.ContextMark.Line, m.line)
 	return m
+}
+
+// syntaxHint looks for the usual slips of pasting, from the line where the
+// broken construct starts to the one where the parser gave up.
+func syntaxHint(data []byte, from, to int) string {
+	from = min(cmp.Or(from, to-1), to)
+	n := 0
+	for line := range bytes.Lines(data) {
+		switch n++; {
+		case n < from || n > to:
+		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
+			return fmt.Sprintf("line %d is indented with a tab; use spaces", n)
+		case bytes.Contains(line, []byte("\u00a0")):
+			return fmt.Sprintf("line %d holds a no-break space; type an ordinary one", n)
+		case bytes.HasPrefix(line, []byte("```")):
+			return fmt.Sprintf("line %d is a Markdown fence; remove it", n)
+		}
+	}
+	return "check the indentation, and quote text that holds ': ' or starts with a symbol"
 }
 
 // beside resolves a path written in the document.
