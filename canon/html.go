@@ -107,7 +107,7 @@ func isTangled(md string) bool {
 			continue
 		case prefix > maxPrefix:
 			return true
-		case line[0] == '|' || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "##") || strings.ContainsAny(line[:prefix], "-+*"):
+		case line[0] == '|' || strings.HasPrefix(line, "# ") || strings.HasPrefix(line, "##") || strings.ContainsAny(line[:prefix], "-+*.)"):
 			marks = 0
 		}
 		for _, mark := range []string{"[", "]", "*", "_", "`", "<", "~", "|"} {

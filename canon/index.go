@@ -7,14 +7,15 @@ import (
 	"math"
 	"path"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 )
 
 const (
-	headingWeight = 3   // a word of a heading counts as this many of the body
-	maxPositions  = 128 // kept for each term of each page
-	topicSize     = 32  // terms that stand for a page's subject
+	headingWeight = 3  // a word of a heading counts as this many of the body
+	maxPositions  = 64 // kept for each term of each page
+	topicSize     = 32 // terms that stand for a page's subject
 )
 
 // IndexOptions says how text is matched.
@@ -132,9 +133,11 @@ func topicOf(postings []posting, hashes []uint32, rarity []float32) []topicTerm 
 		if n := int(p.body) + 2*int(p.title); n > 1 {
 			weight *= float32(1 + math.Log(float64(n)))
 		}
-		if weight > 0 {
-			topic = keepBest(topic, topicTerm{hashes[p.key], weight}, func(a, b topicTerm) bool { return a.weight > b.weight })
+		if weight == 0 || len(topic) == topicSize && weight <= topic[topicSize-1].weight {
+			continue
 		}
+		at := sort.Search(len(topic), func(i int) bool { return weight > topic[i].weight })
+		topic = slices.Insert(topic[:min(len(topic), topicSize-1)], at, topicTerm{hashes[p.key], weight})
 	}
 	var squares float64
 	for _, t := range topic {
@@ -144,21 +147,6 @@ func topicOf(postings []posting, hashes []uint32, rarity []float32) []topicTerm 
 		topic[i].weight /= float32(math.Sqrt(squares))
 	}
 	return topic
-}
-
-// keepBest inserts v into best, which is sorted and never outgrows its capacity.
-func keepBest[T any](best []T, v T, better func(a, b T) bool) []T {
-	if len(best) < cap(best) {
-		best = append(best, v)
-	} else if !better(v, best[len(best)-1]) {
-		return best
-	}
-	i := len(best) - 1
-	for ; i > 0 && better(v, best[i-1]); i-- {
-		best[i] = best[i-1]
-	}
-	best[i] = v
-	return best
 }
 
 // A vocabulary numbers the terms that the readers of one index meet.

@@ -113,7 +113,7 @@ func parseTag(s string) (t tag, n int, ok bool) {
 			continue
 		}
 		rest = strings.TrimPrefix(rest, "=")
-		if rest == "" || !strings.Contains(`"'{`, rest[:1]) {
+		if rest == "" || !isOneOf(rest[0], `"'{`) {
 			return t, len(s) - len(rest), false
 		}
 		size := strings.IndexByte(rest[1:], rest[0]) + 2
@@ -136,7 +136,7 @@ func parseTag(s string) (t tag, n int, ok bool) {
 
 func cutName(s string) (name, rest string) {
 	n := 0
-	for n < len(s) && (isLetter(s[n]) || n > 0 && (isDigit(s[n]) || strings.Contains(".-_:", s[n:n+1]))) {
+	for n < len(s) && (isLetter(s[n]) || n > 0 && (isDigit(s[n]) || isOneOf(s[n], ".-_:"))) {
 		n++
 	}
 	return s[:n], s[n:]
@@ -161,7 +161,7 @@ func expressionLen(s string) int {
 // literalOf returns the value of a JavaScript string, number or boolean.
 func literalOf(expr string) (string, bool) {
 	expr = strings.TrimSpace(expr)
-	if len(expr) >= 2 && strings.Contains("\"'`", expr[:1]) && expr[len(expr)-1] == expr[0] {
+	if len(expr) >= 2 && isOneOf(expr[0], "\"'`") && expr[len(expr)-1] == expr[0] {
 		return expr[1 : len(expr)-1], true
 	}
 	return expr, expr == "true" || expr == "false" || expr != "" && strings.Trim(expr, "0123456789.") == ""

@@ -82,7 +82,7 @@ func (t *Tree) ReadImage(name string) ([]byte, error) {
 		return nil, err
 	}
 	defer folder.close()
-	data, err := folder.read(name)
+	data, err := folder.read(name, "")
 	return []byte(data), err
 }
 
@@ -189,7 +189,8 @@ func (f *folder) checkLink(name string) (isDir bool, err error) {
 
 var readBuffers sync.Pool
 
-func (f *folder) read(name string) (string, error) {
+// read returns a file with suffix appended.
+func (f *folder) read(name, suffix string) (string, error) {
 	// Opening a named pipe would wait for a writer, so look first.
 	info, err := f.root.Stat(name)
 	switch {
@@ -211,14 +212,15 @@ func (f *folder) read(name string) (string, error) {
 	}
 	defer readBuffers.Put(buffer)
 	var b strings.Builder
-	b.Grow(int(info.Size()))
+	b.Grow(int(info.Size()) + len(suffix))
 	_, err = io.CopyBuffer(&b, io.LimitReader(file, MaxFileSize), buffer[:])
+	b.WriteString(suffix)
 	return b.String(), cause(err)
 }
 
 // readText returns a file as clean text.
 func (f *folder) readText(name string) (string, *lineError) {
-	text, err := f.read(name)
+	text, err := f.read(name, "\n") // saves copying a page that has no final newline
 	if err != nil {
 		return "", &lineError{0, err.Error()}
 	}

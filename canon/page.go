@@ -158,10 +158,10 @@ func trimBlankLines(s string) string {
 	}
 	s = s[strings.LastIndexByte(s[:first], '\n')+1:]
 	n := len(strings.TrimRight(s, " \t\n"))
-	if n < len(s) && s[n] == '\n' {
-		return s[:n+1]
+	if i := strings.IndexByte(s[n:], '\n'); i >= 0 {
+		return s[:n+i+1]
 	}
-	return s[:n] + "\n"
+	return s + "\n"
 }
 
 func oneLine(s string) string { return strings.Join(strings.Fields(s), " ") }

@@ -26,7 +26,7 @@ const (
 	phraseWeight = 0.2
 
 	leaders        = 5
-	feedbackWeight = 2.5
+	feedbackWeight = 4
 
 	maxQueryTerms  = 64
 	maxCorrections = 3
@@ -46,7 +46,7 @@ type query struct {
 	terms    []queryTerm
 	indexes  []*Index
 	pages    int
-	average  float64 // length of a page
+	slope    float64 // how much each word of a page adds to its damping
 }
 
 type queryTerm struct {
@@ -119,7 +119,7 @@ func parseQuery(indexes []*Index, text string) *query {
 		q.pages += len(x.docs)
 		length += x.length
 	}
-	q.average = max(1, float64(length)/float64(max(1, q.pages)))
+	q.slope = saturation * lengthBias * float64(q.pages) / float64(max(1, length))
 
 	var words, filler []string
 	for word, rest := nextWord(cut(text, 4096)); word != ""; word, rest = nextWord(rest) {
@@ -182,7 +182,7 @@ func (q *query) correct(form string) (term string, pages int) {
 
 // damping is the count at which a term earns half its worth in d.
 func (q *query) damping(d *doc) float64 {
-	return saturation * (1 - lengthBias + lengthBias/q.average*float64(d.length))
+	return saturation*(1-lengthBias) + q.slope*float64(d.length)
 }
 
 var scorePool sync.Pool // of *[]float64, all zero
@@ -194,7 +194,7 @@ func (q *query) candidates(n int) []candidate {
 		buffer = new([]float64)
 	}
 	defer scorePool.Put(buffer)
-	best, floor := make([]candidate, 0, n), math.SmallestNonzeroFloat64
+	best, floor := make([]candidate, 0, n+1), math.SmallestNonzeroFloat64
 	for _, x := range q.indexes {
 		if len(*buffer) < len(x.docs) {
 			*buffer = make([]float64, len(x.docs))
@@ -210,7 +210,11 @@ func (q *query) candidates(n int) []candidate {
 		for i, score := range scores {
 			if score >= floor {
 				c := candidate{index: x, doc: &x.docs[i], key: uint32(i), score: score}
-				if best = keepBest(best, c, func(a, b candidate) bool { return a.compare(b) < 0 }); len(best) == n {
+				at := sort.Search(len(best), func(j int) bool {
+					return score > best[j].score || score == best[j].score && c.compare(best[j]) < 0
+				})
+				if best = slices.Insert(best, at, c); len(best) > n {
+					best = best[:n]
 					floor = best[n-1].score
 				}
 			}
@@ -224,7 +228,8 @@ func (q *query) candidates(n int) []candidate {
 type cursor struct {
 	gaps     []byte
 	at, last int
-	place    int     // in the query
+	place    int // in the query
+	idf      float64
 	phrases  float64 // times it followed the query's previous term
 }
 
@@ -244,7 +249,7 @@ func (q *query) readClosely(c *candidate) {
 		postings := c.index.postingsOf(t.term)
 		if j := sort.Search(len(postings), func(j int) bool { return postings[j].key >= c.key }); j < len(postings) && postings[j].key == c.key {
 			c.covered += t.idf
-			cursors = append(cursors, cursor{gaps: c.doc.positions[postings[j].positions:], last: -window, place: i})
+			cursors = append(cursors, cursor{gaps: c.doc.positions[postings[j].positions:], last: -window, place: i, idf: t.idf})
 			cursors[len(cursors)-1].advance()
 		}
 	}
@@ -260,6 +265,7 @@ func (q *query) readClosely(c *candidate) {
 			break
 		}
 		cur := &cursors[next]
+		repeat := at-cur.last < window
 		cur.last = at
 		cur.advance()
 		if next > 0 && cursors[next-1].place == cur.place-1 {
@@ -267,10 +273,13 @@ func (q *query) readClosely(c *candidate) {
 				cur.phrases += 1 / float64(gap)
 			}
 		}
+		if repeat {
+			continue // the window has gained no term
+		}
 		var sum float64
 		for i := range cursors {
 			if at-cursors[i].last < window {
-				sum += q.terms[cursors[i].place].idf
+				sum += cursors[i].idf
 			}
 		}
 		densest = max(densest, sum)
@@ -298,7 +307,7 @@ func (q *query) feedBack(best []candidate) {
 		covered = max(covered, c.covered)
 		total += c.score * c.score
 	}
-	doubt := min(1, 6*(0.9-covered/whole))
+	doubt := min(1, 4*(1-covered/whole))
 	if doubt <= 0 {
 		return
 	}

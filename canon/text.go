@@ -63,6 +63,8 @@ func isPunct(c byte) bool {
 	return c > ' ' && c < 0x7f && !isLetter(c) && !isDigit(c)
 }
 
+func isOneOf(c byte, set string) bool { return strings.IndexByte(set, c) >= 0 }
+
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
 func isDigit(c byte) bool  { return c >= '0' && c <= '9' }
 
@@ -74,7 +76,7 @@ func htmlTagLen(s string) int {
 	for n < len(name) && (isLetter(name[n]) || isDigit(name[n])) {
 		n++
 	}
-	if n == len(name) || !strings.Contains(" \t\n/>", name[n:n+1]) || !isElement(name[:n]) {
+	if n == len(name) || !isOneOf(name[n], " \t\n/>") || !isElement(name[:n]) {
 		return 0
 	}
 	end := strings.IndexAny(s[1:], "<>") + 1
@@ -102,7 +104,7 @@ func firstParagraph(md string) string {
 	var text string
 	for line := range strings.Lines(md) {
 		s := strings.TrimSpace(line)
-		prose := !code.step(line) && s != "" && !strings.Contains("#|<=-", s[:1]) && containerPrefix(s) == 0 &&
+		prose := !code.step(line) && s != "" && !isOneOf(s[0], "#|<=-") && containerPrefix(s) == 0 &&
 			!strings.HasPrefix(s, "![") && !strings.HasPrefix(s, "[![")
 		if prose {
 			text += " " + cut(s, 8*maxDescription)
