@@ -14,7 +14,7 @@ import (
 
 const (
 	headingWeight = 3  // a word of a heading counts as this many of the body
-	maxPositions  = 64 // kept for each term of each page
+	maxPositions  = 32 // kept for each term of each page
 	topicSize     = 32 // terms that stand for a page's subject
 )
 

@@ -15,7 +15,7 @@ func TestSearchFinds(t *testing.T) {
 	}).Pages, nil))
 	for query, want := range map[string]string{
 		"max_retries": "camel", "MAXRETRIES": "camel", "retry": "camel", "idleTimeout": "snake", "ｉｄｌｅ": "snake", "ファイル": "ja", "東京": "ja",
-		"설정": "ko", "cafe": "fr", "configuratin": "typo", "ocnfiguration": "typo", "this": "this", "urn:agenttool:doc/fr": "fr", "zebra": "", "?": "",
+		"설정": "ko", "cafe": "fr", "configurxtion": "typo", "ocnfiguration": "typo", "this": "this", "urn:agenttool:doc/fr": "fr", "zebra": "", "?": "",
 	} {
 		t.Run(query, func(t *testing.T) { expect(t, x.Search(query, 5), found, strings.Fields(want)...) })
 	}

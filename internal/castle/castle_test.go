@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/foyer/foyer/canon"
 )
 
 // TestMain doubles as the process that the tests interrupt.
@@ -221,4 +223,18 @@ func FuzzSelection(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAStoreInsideADocsFolderIsNotPublished(t *testing.T) {
+	f := fixtureIn(t.TempDir())
+	docs := filepath.Join(f.Home, "docs")
+	write(t, filepath.Join(docs, "open.md"), "[a](store/"+digest("canary")+".txt)")
+	f.Data = filepath.Join(docs, "store")
+	f.commit(t, map[string]string{"a.md": "canary"})
+	check(t, f.sync(false), "")
+	tree, err := canon.Load(docs, nil)
+	check(t, err, "")
+	if len(tree.Pages) != 1 || len(tree.Images) != 0 {
+		t.Errorf("published %d pages and %v", len(tree.Pages), tree.Images)
+	}
 }
