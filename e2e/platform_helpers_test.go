@@ -18,6 +18,7 @@ import (
 	"github.com/go-jose/go-jose/v4"
 	"golang.org/x/oauth2"
 
+	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/internal/issuertest"
 )
 
@@ -105,11 +106,15 @@ func (r *rig) serve(lines string) {
 	r.start(addr, filepath.Join(r.dir, "foyer"), "serve", "--listen", addr)
 }
 
-// signIn runs the code flow for the resource at a path of the origin.
+// signIn runs the code flow, with the settings that the platform publishes, for
+// the resource at a path of the origin.
 func (r *rig) signIn(person, path string) *oauth2.Token {
 	r.t.Helper()
+	published := r.send(r.origin+"/.well-known/oauth-protected-resource/asp/v1", "", "")
+	m, _, err := asp.ParseResourceMetadata([]byte(strings.TrimPrefix(published, "200 ")))
+	r.must(err)
 	cfg := oauth2.Config{
-		ClientID: "foyer", RedirectURL: "http://127.0.0.1:51789/callback", Scopes: []string{"openid", "offline_access"},
+		ClientID: m.ClientID, RedirectURL: "http://127.0.0.1:51789/callback", Scopes: m.ScopesSupported,
 		Endpoint: oauth2.Endpoint{AuthURL: r.issuer + "/auth", TokenURL: r.issuer + "/token", AuthStyle: oauth2.AuthStyleInParams},
 	}
 	jar, err := cookiejar.New(nil)
@@ -123,7 +128,7 @@ func (r *rig) signIn(person, path string) *oauth2.Token {
 		return http.ErrUseLastResponse
 	}}
 	resp, err := browser.Get(cfg.AuthCodeURL("state", resource, oauth2.S256ChallengeOption(verifier),
-		oauth2.SetAuthURLParam("login_hint", person), oauth2.SetAuthURLParam("prompt", "consent")))
+		oauth2.SetAuthURLParam("login_hint", person), oauth2.SetAuthURLParam("prompt", m.AuthorizationParameters.Prompt)))
 	r.must(err)
 	resp.Body.Close()
 	token, err := cfg.Exchange(r.t.Context(), code, resource, oauth2.VerifierOption(verifier))
