@@ -85,7 +85,7 @@ func (a *app) rootCommand() *cobra.Command {
 
 	group("operator", "Run a platform:", a.initCommand(), a.serveCommand(), a.accessCommand())
 
-	group("reader", "Read and verify:", a.castleCommand())
+	group("reader", "Read and verify:", a.lookCommand(), a.checkCommand(), a.castleCommand())
 	return root
 }
 

@@ -41,6 +41,8 @@ type Client struct {
 	NoRedirects bool
 	// Dial replaces the way connections are made.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
+	// Proxy replaces the proxy variables.
+	Proxy func(*http.Request) (*url.URL, error)
 
 	// Reading certificates is slow, so https gets a transport of its own.
 	plain, secure lazyTransport
@@ -190,6 +192,9 @@ func (c *Client) roundTrip(req *http.Request) (*http.Response, error) {
 		if c.Dial != nil {
 			lazy.t.DialContext = c.Dial
 		}
+		if c.Proxy != nil {
+			lazy.t.Proxy = c.Proxy
+		}
 		if lazy == &c.secure {
 			lazy.t.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12}
 			lazy.t.TLSClientConfig.RootCAs, lazy.err = roots()
@@ -214,4 +219,14 @@ func size(n int64) string {
 		return fmt.Sprintf("%d KiB", n>>10)
 	}
 	return fmt.Sprintf("%d bytes", n)
+}
+
+// CloseIdleConnections ends the connections that are kept for later requests.
+// No request may be in flight.
+func (c *Client) CloseIdleConnections() {
+	for _, t := range []*http.Transport{c.plain.t, c.secure.t} {
+		if t != nil {
+			t.CloseIdleConnections()
+		}
+	}
 }

@@ -57,13 +57,18 @@ func IssuerURLs(issuer string) ([]string, error) {
 
 // Issuer finds an authorization server's metadata.
 func (c *Client) Issuer(ctx context.Context, issuer string) (*IssuerMetadata, error) {
+	return FindIssuer(issuer, func(url string) (*Response, error) { return c.Get(ctx, url, "") })
+}
+
+// FindIssuer is like [Client.Issuer] but makes its requests with get.
+func FindIssuer(issuer string, get func(url string) (*Response, error)) (*IssuerMetadata, error) {
 	urls, err := IssuerURLs(issuer)
 	if err != nil {
 		return nil, err
 	}
 	failure := fmt.Errorf("the identity provider %s publishes no metadata\ntried %s", issuer, strings.Join(urls, ", "))
 	for _, u := range urls {
-		resp, err := c.Get(ctx, u, "")
+		resp, err := get(u)
 		if err != nil {
 			return nil, err
 		}
