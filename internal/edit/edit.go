@@ -6,16 +6,21 @@
 // Bytes that hold no wanted setting are never touched.
 package edit
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/foyer/foyer/internal/edit/syntax"
+)
 
 // A Format is the syntax of a file.
 type Format int
 
 // The formats.
 const (
-	TOML  Format = iota
-	JSON         // strict: a comment or a trailing comma is an error
-	JSONC        // with comments and trailing commas
+	TOML  = Format(syntax.TOML)
+	JSON  = Format(syntax.JSON)  // strict: a comment or a trailing comma is an error
+	JSONC = Format(syntax.JSONC) // with comments and trailing commas
 )
 
 // A Lock is the way a tool keeps others out while it writes a file.
@@ -80,4 +85,31 @@ type Drift struct {
 	Tool, Path string
 	Key        []string
 	Missing    bool // gone, as opposed to changed
+}
+
+// InlineTOML writes a JSON value as a TOML value on one line.
+func InlineTOML(value json.RawMessage) (string, error) { return syntax.InlineTOML(value) }
+
+// Lookup returns the value at key as compact JSON, or nil if the key or the
+// file is absent. With no key it returns the whole document.
+func Lookup(path string, f Format, key ...string) (json.RawMessage, error) {
+	_, doc, err := load(path, f, [][]string{key})
+	if err != nil {
+		return nil, err
+	}
+	return doc.Get(key), nil
+}
+
+// Snippet returns the settings of f as a file of their own, for a person to copy.
+func Snippet(f File) string {
+	var settings []entry
+	for _, s := range f.Settings {
+		settings = append(settings, entry{Key: s.Key, Value: s.Value, Mode: s.Mode})
+	}
+	doc, _ := syntax.Parse(nil, syntax.Dialect(f.Format), keysOf(settings)...)
+	r := reconciler{doc: doc, format: f.Format}
+	if err := r.run(nil, settings); err != nil {
+		return fmt.Sprintln("these settings cannot be written:", err)
+	}
+	return string(syntax.Apply(nil, doc.Splices()))
 }

@@ -1,0 +1,82 @@
+package edit
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/foyer/foyer/internal/edit/syntax"
+)
+
+// holds reports whether the document still has what e put there.
+func (e entry) holds(doc syntax.Document) bool {
+	switch e.Mode {
+	case Remove:
+		return doc.Kind(e.Key) == syntax.Absent
+	case Element:
+		return e.index(doc) >= 0
+	}
+	return matches(doc.Get(e.Key), e.Value, e.Mode == Own)
+}
+
+// index finds an Element in its array, preferring an exact match, or returns -1.
+func (e entry) index(doc syntax.Document) int {
+	elements := doc.Elements(e.Key)
+	for _, extra := range []bool{false, true} {
+		for i, have := range slices.Backward(elements) {
+			if matches(have, e.Value, extra) {
+				return i
+			}
+		}
+	}
+	return -1
+}
+
+// matches compares by meaning. With extra, have's objects may have more members.
+func matches(have, want json.RawMessage, extra bool) bool {
+	return have != nil && (bytes.Equal(have, want) || sameValue(decode(have), decode(want), extra))
+}
+
+func decode(valid json.RawMessage) (v any) {
+	dec := json.NewDecoder(bytes.NewReader(valid))
+	dec.UseNumber()
+	_ = dec.Decode(&v)
+	return v
+}
+
+func sameValue(have, want any, extra bool) bool {
+	switch want := want.(type) {
+	case map[string]any:
+		have, ok := have.(map[string]any)
+		for name, w := range want {
+			if h, found := have[name]; !found || !sameValue(h, w, extra) {
+				return false
+			}
+		}
+		return ok && (extra || len(have) == len(want))
+	case []any:
+		have, ok := have.([]any)
+		return ok && slices.EqualFunc(have, want, func(h, w any) bool { return sameValue(h, w, extra) })
+	case json.Number:
+		have, ok := have.(json.Number)
+		h, _ := have.Float64()
+		w, _ := want.Float64()
+		return ok && (have == want || h == w && strings.ContainsAny(string(have+want), ".eE"))
+	}
+	return have == want
+}
+
+// supplanted reports whether have is a different entry and not an edited
+// ours: some of our members are gone, and others have come.
+func supplanted(have, ours json.RawMessage) bool {
+	h, _ := decode(have).(map[string]any)
+	o, _ := decode(ours).(map[string]any)
+	shared := 0
+	for name := range o {
+		if _, ok := h[name]; ok {
+			shared++
+		}
+	}
+	return shared < len(o) && shared < len(h)
+}

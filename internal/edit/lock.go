@@ -1,0 +1,86 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+const (
+	ownLockWait  = 60 * time.Second
+	toolLockWait = 15 * time.Second
+	staleAfter   = 10 * time.Second
+)
+
+func waitForLock(l *flock.Flock, limit time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
+	defer cancel()
+	_, err := l.TryLockContext(ctx, pollTime)
+	if errors.Is(err, context.DeadlineExceeded) {
+		return busyError(l.Path(), limit)
+	}
+	return err
+}
+
+func busyError(path string, waited time.Duration) error {
+	return fmt.Errorf("another program has held %s for %v\nlet it finish, and run the command again", path, waited)
+}
+
+// toolLocks are the tools' own locks that this process holds, by their paths.
+type toolLocks struct {
+	dirs  map[string]string // to the stamp that tells ours from a later one
+	files map[string]*flock.Flock
+}
+
+// take locks the file at path the way its tool does. Where the tool has never
+// made a folder or a lock file there is nobody to keep out, and none is made.
+func (t *toolLocks) take(path string, kind Lock) (err error) {
+	path += ".lock"
+	if t.files == nil {
+		t.dirs, t.files = map[string]string{}, map[string]*flock.Flock{}
+	}
+	switch {
+	case kind == DirLock && t.dirs[path] == "":
+		if err = makeLockDir(path); err == nil {
+			t.dirs[path] = stamp(path)
+		}
+	case kind == FileLock && t.files[path] == nil:
+		l := flock.New(path, flock.SetFlag(os.O_RDONLY))
+		if err = waitForLock(l, toolLockWait); err == nil {
+			t.files[path] = l
+		}
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
+}
+
+func makeLockDir(path string) error {
+	for deadline := time.Now().Add(toolLockWait); time.Now().Before(deadline); time.Sleep(pollTime) {
+		if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+			return err
+		}
+		if info, err := os.Lstat(path); err == nil && time.Since(info.ModTime()) > staleAfter {
+			_ = os.Remove(path)
+		}
+	}
+	return busyError(path, toolLockWait)
+}
+
+func (t *toolLocks) release() {
+	for path, ours := range t.dirs {
+		if stamp(path) == ours {
+			_ = os.Remove(path)
+		}
+	}
+	for _, l := range t.files {
+		_ = l.Unlock()
+	}
+	*t = toolLocks{}
+}

@@ -1,0 +1,134 @@
+package edit
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/foyer/foyer/internal/edit/syntax"
+)
+
+// A reconciler brings one document from its recorded settings to the wanted ones.
+type reconciler struct {
+	doc    syntax.Document
+	format Format
+	made   []syntax.Made
+
+	entries []entry // in force afterwards
+	clashes []entry
+}
+
+func (r *reconciler) run(recorded, wanted []entry) error {
+	if r.format == TOML { // top-level keys go above the tables
+		wanted = slices.Clone(wanted)
+		slices.SortStableFunc(wanted, func(a, b entry) int { return cmp.Compare(min(len(a.Key), 2), min(len(b.Key), 2)) })
+	}
+	previous := map[string]*entry{}
+	for _, w := range wanted {
+		previous[w.id()] = nil
+	}
+	for _, e := range slices.Backward(recorded) {
+		if _, stays := previous[e.id()]; stays {
+			previous[e.id()] = &e
+		} else if err := r.undo(e); err != nil {
+			return err
+		}
+	}
+	r.prune(wanted, false)
+	for _, w := range wanted {
+		if err := r.apply(w, previous[w.id()]); err != nil {
+			return fmt.Errorf("cannot set %q: %w", strings.Join(w.Key, "."), err)
+		}
+	}
+	r.prune(r.entries, true)
+	return nil
+}
+
+// undo leaves alone what the person has changed since.
+func (r *reconciler) undo(e entry) error {
+	switch {
+	case e.Found || !e.holds(r.doc) || !syntax.Reachable(r.doc, e.Key):
+		return nil
+	case e.Mode == Element:
+		r.doc.Drop(e.Key, e.index(r.doc))
+		return nil
+	}
+	return r.doc.Restore(e.Key, e.Was)
+}
+
+// prune removes the empty containers that none of the entries needs, and
+// forgets those that the person has moved into.
+func (r *reconciler) prune(entries []entry, final bool) {
+	slices.SortStableFunc(r.made, func(a, b syntax.Made) int { return cmp.Compare(len(b.Key), len(a.Key)) })
+	r.made = slices.DeleteFunc(r.made, func(m syntax.Made) bool {
+		needed := slices.ContainsFunc(entries, func(e entry) bool {
+			return syntax.Within(e.Key, m.Key) && (len(e.Key) > len(m.Key) || e.Mode == Element)
+		})
+		return (final || !needed) && r.doc.Prune(m) || !needed
+	})
+}
+
+// apply puts w in force. Old is its entry in the record, if it has one.
+func (r *reconciler) apply(w entry, old *entry) error {
+	root := r.doc.Kind(nil)
+	if root != syntax.Absent && root != syntax.Null && (root == syntax.Array) != (len(w.Key) == 0) || root == syntax.Other {
+		return errors.New("the file's outermost value is of the wrong type\ncorrect the file or move it away, and run the command again")
+	}
+	intact := old != nil && old.holds(r.doc)
+	if intact {
+		w.Was, w.Found = old.Was, old.Found
+	}
+	kind := r.doc.Kind(w.Key)
+	present := kind != syntax.Absent
+	var err error
+	switch {
+	case intact && (w.Mode == Remove || matches(old.Value, w.Value, false)):
+	case w.Mode == Remove:
+		w.Was = r.doc.Cut(w.Key)
+	case !syntax.Reachable(r.doc, w.Key),
+		w.Mode == Element && (kind == syntax.Object || kind == syntax.Other),
+		w.Mode == Own && present && !intact && (old == nil || supplanted(r.doc.Get(w.Key), old.Value)):
+		r.clashes = append(r.clashes, w)
+		return nil
+	case w.Mode == Default && present && !intact:
+		return nil
+	case w.Mode == Element:
+		if w.Found = w.holds(r.doc); !w.Found {
+			err = r.addElement(w, kind)
+		}
+	case !intact && matches(r.doc.Get(w.Key), w.Value, false):
+		w.Found = true
+	default:
+		var was []syntax.Fragment
+		if was, err = r.set(w.Key, w.Value); !intact || old.Found {
+			w.Was, w.Found = was, false
+		}
+	}
+	r.entries = append(r.entries, w)
+	return err
+}
+
+func (r *reconciler) addElement(w entry, kind syntax.Kind) error {
+	if kind != syntax.Array {
+		if _, err := r.set(w.Key, json.RawMessage("[]")); err != nil {
+			return err
+		}
+		r.remember(syntax.Made{Key: w.Key, WasNull: kind == syntax.Null})
+	}
+	return r.doc.Append(w.Key, w.Value)
+}
+
+func (r *reconciler) set(key []string, value json.RawMessage) ([]syntax.Fragment, error) {
+	was, made, err := r.doc.Set(key, value)
+	for _, m := range made {
+		r.remember(m)
+	}
+	return was, err
+}
+
+func (r *reconciler) remember(m syntax.Made) {
+	r.made = append(slices.DeleteFunc(r.made, func(o syntax.Made) bool { return slices.Equal(o.Key, m.Key) }), m)
+}
