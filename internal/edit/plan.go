@@ -195,16 +195,20 @@ func (f *filePlan) want(file File) error {
 // frozen stay as they are.
 func (f *filePlan) plan(frozen map[string]error) error {
 	*f = filePlan{target: f.target, old: f.old, wanted: f.wanted, next: f.old}
-	isFrozen := func(e entry) bool { return frozen[e.Tool] != nil }
-	recorded := slices.DeleteFunc(slices.Clone(f.old.Entries), isFrozen)
-	wanted := slices.DeleteFunc(slices.Clone(f.wanted), isFrozen)
-	if len(recorded)+len(wanted) == 0 {
+	if !slices.ContainsFunc(f.tools(), func(tool string) bool { return frozen[tool] == nil }) {
 		return nil
 	}
-	before, doc, err := load(f.old.Path, f.old.Format, keysOf(recorded, wanted))
+	before, doc, err := load(f.old.Path, f.old.Format, keysOf(f.old.Entries, f.wanted))
 	if err != nil {
 		return err
 	}
+	return f.decide(before, doc, frozen)
+}
+
+func (f *filePlan) decide(before content, doc syntax.Document, frozen map[string]error) error {
+	isFrozen := func(e entry) bool { return frozen[e.Tool] != nil }
+	recorded := slices.DeleteFunc(slices.Clone(f.old.Entries), isFrozen)
+	wanted := slices.DeleteFunc(slices.Clone(f.wanted), isFrozen)
 	f.before = before
 	f.held = slices.DeleteFunc(slices.Clone(f.old.Entries), func(e entry) bool { return !e.holds(doc) })
 	if before.info == nil { // what was displaced went with the file

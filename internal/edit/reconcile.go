@@ -65,7 +65,10 @@ func (r *reconciler) prune(entries []entry, final bool) {
 	slices.SortStableFunc(r.made, func(a, b syntax.Made) int { return cmp.Compare(len(b.Key), len(a.Key)) })
 	r.made = slices.DeleteFunc(r.made, func(m syntax.Made) bool {
 		needed := slices.ContainsFunc(entries, func(e entry) bool {
-			return syntax.Within(e.Key, m.Key) && (len(e.Key) > len(m.Key) || e.Mode == Element)
+			if m.Array {
+				return e.Mode == Element && slices.Equal(e.Key, m.Key)
+			}
+			return e.Mode != Remove && len(e.Key) > len(m.Key) && syntax.Within(e.Key, m.Key)
 		})
 		return (final || !needed) && r.doc.Prune(m) || !needed
 	})
@@ -116,7 +119,7 @@ func (r *reconciler) addElement(w entry, kind syntax.Kind) error {
 		if _, err := r.set(w.Key, json.RawMessage("[]")); err != nil {
 			return err
 		}
-		r.remember(syntax.Made{Key: w.Key, WasNull: kind == syntax.Null})
+		r.remember(syntax.Made{Key: w.Key, Array: true, WasNull: kind == syntax.Null})
 	}
 	return r.doc.Append(w.Key, w.Value)
 }

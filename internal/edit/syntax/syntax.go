@@ -86,6 +86,7 @@ type Fragment struct {
 // Made is a container that was created to hold a value.
 type Made struct {
 	Key     []string `json:"key"`
+	Array   bool     `json:"array,omitempty"`
 	WasNull bool     `json:"was_null,omitempty"`
 }
 
