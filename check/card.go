@@ -48,36 +48,36 @@ func (e *CardError) Unwrap() error { return e.Err }
 // its own that holds no credential or cookie and follows no redirect. baseURL
 // must be https, except on loopback. opts may be nil. Any error is a [*CardError].
 func ReadCard(ctx context.Context, baseURL string, opts *CardOptions) (*doors.Card, error) {
-	fail := func(code, format string, args ...any) (*doors.Card, error) {
-		return nil, &CardError{code, fmt.Errorf(format, args...)}
+	fail := func(code, format string, args ...any) error {
+		return &CardError{code, fmt.Errorf(format, args...)}
 	}
 	opts = cmp.Or(opts, new(CardOptions))
 	c := fetch.Client{Timeout: cmp.Or(opts.Timeout, 30*time.Second), MaxBytes: cmp.Or(opts.MaxBytes, 64<<10), NoRedirects: true}
 	defer c.CloseIdleConnections()
 	if c.Timeout < 0 || c.Timeout > 300*time.Second || c.MaxBytes < 1<<10 || c.MaxBytes > 1<<20 {
-		return fail(CardInvalidOptions, "the timeout must be at most 300s, and the size from 1 KiB to 1 MiB")
+		return nil, fail(CardInvalidOptions, "the timeout must be at most 300s, and the size from 1 KiB to 1 MiB")
 	}
 	u, err := url.Parse(baseURL)
 	if err != nil || u.Hostname() == "" || !asp.Secure(u) || u.User != nil || strings.ContainsAny(baseURL, "?#") {
-		return fail(CardInvalidOptions, "the base URL must be https, or http on loopback, with no user name, query or fragment")
+		return nil, fail(CardInvalidOptions, "the base URL must be https, or http on loopback, with no user name, query or fragment")
 	}
 	r, err := c.Get(ctx, strings.TrimRight(baseURL, "/")+doors.PathCard, "")
 	switch {
 	case errors.Is(err, fetch.ErrTooLarge):
-		return fail(CardResponseTooLarge, "%w", err)
+		return nil, fail(CardResponseTooLarge, "%w", err)
 	case err != nil:
-		return fail(CardUnreachable, "%w", err)
+		return nil, fail(CardUnreachable, "%w", err)
 	case r.Status/100 == 3:
-		return fail(CardRedirectRefused, "%w", r.StatusError())
+		return nil, fail(CardRedirectRefused, "%w", r.StatusError())
 	case r.Status != http.StatusOK:
-		return fail(CardHTTPError, "%w", r.StatusError())
+		return nil, fail(CardHTTPError, "%w", r.StatusError())
 	}
 	if t := r.MediaType(); t != doors.TypeJSON && (!strings.HasPrefix(t, "application/") || !strings.HasSuffix(t, "+json")) {
-		return fail(CardUnsupportedMediaType, "%s is %q, not JSON", r.URL, t)
+		return nil, fail(CardUnsupportedMediaType, "%s is %q, not JSON", r.URL, t)
 	}
 	card := new(doors.Card)
 	if err := decode(&reply{Response: *r}, card); err != nil {
-		return fail(CardInvalidResponse, "%s: %w", r.URL, err)
+		return nil, fail(CardInvalidResponse, "%s: %w", r.URL, err)
 	}
 	return card, nil
 }
