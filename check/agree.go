@@ -102,6 +102,10 @@ func (c *checker) checkCrawling() {
 	if !robots.found {
 		return
 	}
+	if len(c.robots.rules) == maxRobotsRules || robots.partial() {
+		c.cutShort("%s is too long to compare with the sitemap", robots.asked)
+		return
+	}
 	if c.strict(robots) && c.strict(m) {
 		named := slices.ContainsFunc(c.robots.sitemaps, func(s string) bool { return c.local(s) == m.asked })
 		c.of(robots).expect("robots.sitemap", named, "Sitemap: "+m.asked, "no such line")

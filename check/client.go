@@ -23,6 +23,7 @@ import (
 const (
 	maxParallel    = 16
 	maxRedirects   = 5
+	maxBase        = 300 // bytes that a relative link may take from its base
 	requestTimeout = 10 * time.Second
 
 	// How much of a body is kept, by its kind.
@@ -251,7 +252,7 @@ func firstLine(err error) string {
 
 func trimBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
 
-// resolve returns ref as an absolute URL without a fragment, or "" if it is not a URL.
+// resolve returns ref as an absolute URL without a fragment, or "" if it cannot.
 func resolve(base, ref string) string {
 	b, err := url.Parse(base)
 	if err != nil {
@@ -261,7 +262,10 @@ func resolve(base, ref string) string {
 	if err != nil {
 		return ""
 	}
-	u.Fragment, u.RawFragment = "", ""
+	// Thousands of short links would each copy a very long base.
+	if u.Fragment, u.RawFragment = "", ""; len(u.String()) > 3*len(ref)+maxBase {
+		return ""
+	}
 	return u.String()
 }
 

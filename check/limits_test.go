@@ -37,6 +37,14 @@ func TestLongListsAreSampledAndTheReportSaysSo(t *testing.T) {
 	}
 }
 
+func TestShortLinksDoNotCopyALongBase(t *testing.T) {
+	base := "https://a.example/" + strings.Repeat("x", 100_000) + "/llms.txt"
+	doc := parseLLMs(base, []byte("[a](a) [b](/b)"))
+	if doc.links[0].URL != "" || doc.links[1].URL != "https://a.example/b" {
+		t.Errorf("got %.60v", doc.links)
+	}
+}
+
 func TestRequestsOverlapUpToTheLimit(t *testing.T) {
 	var now, most atomic.Int64
 	full := make(chan struct{})

@@ -162,7 +162,11 @@ func (d *door) mentions() []mention {
 	case *robotsText:
 		add(page, doc.sitemaps...)
 	case *sitemap:
-		add(listing, doc.urls...)
+		for _, loc := range doc.urls {
+			if originOf(loc) != "" {
+				add(listing, loc)
+			}
+		}
 	case *asp.Index:
 		add(name, doc.Services[asp.Rel].Href)
 	}

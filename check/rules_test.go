@@ -146,7 +146,7 @@ func faults() []fault {
 		{id: "agree.address", change: on(doors.PathAgentText, replace(porch, pathways))},
 		{id: "llms.copy", change: on(doors.PathLLMsWellKnown, replace(`$`, "More.\n"))},
 		{id: "llms.full", change: on(doors.PathLLMsFull, replace(`Acme`, "Apex"))},
-		{id: "sitemap.origin", change: on(doors.PathSitemap, replace(`<url>`, "<url><loc>/relative</loc></url><url>")), also: []string{"link.broken"}},
+		{id: "sitemap.origin", change: on(doors.PathSitemap, replace(`<url>`, "<url><loc>/relative</loc></url><url>"))},
 		{id: "robots.sitemap", change: on(doors.PathRobots, replace(`Sitemap: .*`, ""))},
 		{id: "robots.disallow", change: on(doors.PathRobots, replace(`Allow: /public/porch\$`, "Disallow: /public/porch"))},
 		{id: "sibling.missing", opts: Options{Siblings: []string{"empty"}}, change: all()},

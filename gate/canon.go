@@ -74,7 +74,7 @@ func pagePath(p *canon.Page) string {
 	if p.Path == "" {
 		return entryPath(p.URN())
 	}
-	return pathDocs + "/" + escapePath(p.Slug)
+	return PathDocs + "/" + escapePath(p.Slug)
 }
 
 func entryPath(fullURN string) string { return doors.PathCanon + "/" + escapeSegment(fullURN) }

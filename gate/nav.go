@@ -109,7 +109,7 @@ func (nav *navigation) sidebar(current *canon.Page) []link {
 			level = append(level, l)
 		}
 		if len(level) < len(n.children) {
-			level = append(level, link{Title: "More…", Href: pathDocs})
+			level = append(level, link{Title: "More…", Href: PathDocs})
 		}
 		below = level
 	}

@@ -69,7 +69,7 @@ type view struct {
 func (g *Gate) siteView() *view {
 	v := &view{
 		Name: g.cfg.Name, Summary: g.cfg.Summary, Origin: g.cfg.Origin, Words: g.cfg.Words, Support: g.cfg.Support, Privacy: g.cfg.Privacy,
-		Connect: g.connectCommand(), MCP: g.url(doors.PathMCPCanon), Handle: g.handle(), Home: pathHome, Docs: pathDocs, AllPages: pathDocs,
+		Connect: g.connectCommand(), MCP: g.url(doors.PathMCPCanon), Handle: g.handle(), Home: pathHome, Docs: PathDocs, AllPages: PathDocs,
 	}
 	if g.opts.Rooms {
 		v.Rooms = g.cfg.Origin + doors.PathMCPRooms
@@ -78,7 +78,7 @@ func (g *Gate) siteView() *view {
 		v.Docs = g.docsURL()
 	}
 	if g.exact[pathHome] == nil {
-		v.Home = pathDocs
+		v.Home = PathDocs
 	}
 	if g.exact[doors.PathLLMs] != nil {
 		v.LLMs = doors.PathLLMs
@@ -175,7 +175,7 @@ func (g *Gate) pageView(p *canon.Page) *view {
 }
 
 func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
-	slug := strings.TrimPrefix(r.URL.Path, pathDocs+"/")
+	slug := strings.TrimPrefix(r.URL.Path, PathDocs+"/")
 	p, markdown := g.tree.Page(slug), prefersMarkdown(r)
 	if p == nil {
 		p, markdown = g.tree.Page(strings.TrimSuffix(slug, ".md")), true
@@ -195,7 +195,7 @@ func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
 func (g *Gate) openDocs(*route) (http.Handler, error) {
 	index := lazy(func() *response {
 		v := g.view("Documentation")
-		v.List, v.Canonical = g.nav().outline(g.nav().root), g.url(pathDocs)
+		v.List, v.Canonical = g.nav().outline(g.nav().root), g.url(PathDocs)
 		return g.html(cachePlain, "index", v)
 	})
 	return choose(func(r *http.Request) bool { return queryOf(r) != "" }, http.HandlerFunc(g.serveSearch), index), nil

@@ -39,7 +39,7 @@ func (g *Gate) porch() any {
 	o.Gift.Text, o.Gift.Source = p.Gift.Text, p.Gift.Source
 	o.Doors = []doors.OrientationDoor{
 		{Intent: "stay"},
-		read("read", pathDocs, ""),
+		read("read", PathDocs, ""),
 		read("play", doors.PathRulebook, ""),
 		read("consider_arrival", doors.PathPathways, "Reading about a way in does not take it."),
 		read("inspect_safety", pagePath(g.about), ""),
@@ -136,7 +136,7 @@ func (g *Gate) pathways() *doors.Pathways {
 		p.DecisionTree = append(p.DecisionTree, doors.Decision{If: when, Then: "Take " + way.ID + ": " + way.Endpoint})
 	}
 	add("You want to read the documentation.", doors.Pathway{
-		ID: "read", Endpoint: "GET " + pathDocs, Auth: "none", Purpose: "Read any page as HTML, or as Markdown by adding .md to its address.",
+		ID: "read", Endpoint: "GET " + PathDocs, Auth: "none", Purpose: "Read any page as HTML, or as Markdown by adding .md to its address.",
 	}, g.readFacts(doors.TypeHTML))
 
 	search := g.readFacts(doors.TypeJSON)

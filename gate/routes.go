@@ -13,10 +13,12 @@ import (
 	"github.com/foyer/foyer/internal/keyerr"
 )
 
+// PathDocs is where a gate lists its pages for people. It is always served.
+const PathDocs = "/public/docs"
+
 const (
 	pathHome         = "/"
-	pathDocs         = "/public/docs"
-	pathImages       = pathDocs + "/~images/" // no page's slug holds a tilde
+	pathImages       = PathDocs + "/~images/" // no page's slug holds a tilde
 	pathProblems     = "/problems/"
 	pathOpenAPIShort = "/openapi.json"
 
@@ -117,11 +119,11 @@ func (g *Gate) everyRoute() []*route {
 		{Door: get(doors.PathHealth, json, "Health"), id: "health", cache: cacheNever, role: "service_status",
 			doc: func() any { return &doors.Health{Service: g.cfg.Name} }, note: "Whether this server is answering."},
 
-		{Door: get(pathDocs, html, "Documentation"), id: "docs", flags: mapped, query: "q",
+		{Door: get(PathDocs, html, "Documentation"), id: "docs", flags: mapped, query: "q",
 			open: g.openDocs, note: "Every page, or with q the pages that match."},
 		{Door: get(pathImages+"{file}", "image/*", "Image"), id: "image",
 			serve: g.serveImage, note: "An image that a page uses."},
-		{Door: get(pathDocs+"/{page}", html, "Page"), id: "page", also: doors.TypeMarkdown,
+		{Door: get(PathDocs+"/{page}", html, "Page"), id: "page", also: doors.TypeMarkdown,
 			serve: g.servePage, note: "One page. Add .md to its address, or accept text/markdown, for Markdown."},
 		{Door: get(pathProblems+"{name}", html, "Problem type"), id: "problemType",
 			serve: g.serveProblemType, note: "What a kind of error means."},
@@ -238,7 +240,7 @@ func (g *Gate) docsURL() string {
 	if g.cfg.DocsURL != "" {
 		return g.cfg.DocsURL + "/"
 	}
-	return g.url(pathDocs)
+	return g.url(PathDocs)
 }
 
 // homeURL returns the first page for a person to open.

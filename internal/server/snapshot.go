@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/gate"
 	"github.com/foyer/foyer/internal/keyerr"
 	"github.com/foyer/foyer/platform"
@@ -56,6 +57,10 @@ func (s *Server) load(previous *snapshot) (*snapshot, watchList, error) {
 	}
 	if previous != nil {
 		opts.Previous = previous.platform
+	}
+	if origin, err := asp.ParseOrigin(cfg.Gate.Origin); err == nil && slices.Contains(cfg.Gate.Disable, "/") {
+		// The platform's own default is the front page.
+		cfg.Platform.Documentation = cmp.Or(cfg.Platform.Documentation, origin+gate.PathDocs)
 	}
 	var gateErr, platformErr error
 	snap.platform, platformErr = platform.New(cfg.Gate.Name, cfg.Gate.Origin, cfg.Platform, opts)
