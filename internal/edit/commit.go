@@ -67,7 +67,7 @@ func (e *Editor) path(name string) string { return filepath.Join(e.dir, name) }
 // Commit changes all the plan's files and the note, or none of them. If another
 // program has changed a file since the plan was made, p is made again.
 func (e *Editor) Commit(p *Plan, note json.RawMessage) error {
-	var locks toolLocks
+	locks := toolLocks{list: e.path(heldName)}
 	defer locks.release()
 	err := errChanged
 	if p.commit == e.commits {
@@ -101,7 +101,6 @@ func (e *Editor) attempt(p *Plan, note json.RawMessage, locks *toolLocks) error 
 			return err
 		}
 	}
-	j.Locks = locks.dirs
 	err := e.write(j, &next, note)
 	if err == nil {
 		e.note, e.record = note, next

@@ -93,8 +93,8 @@ func InlineTOML(value json.RawMessage) (string, error) { return syntax.InlineTOM
 // Lookup returns the value at key as compact JSON, or nil if the key or the
 // file is absent. With no key it returns the whole document.
 func Lookup(path string, f Format, key ...string) (json.RawMessage, error) {
-	_, doc, err := load(path, f, [][]string{key})
-	if err != nil {
+	c, doc, err := load(path, f, [][]string{key})
+	if err != nil || c.info == nil {
 		return nil, err
 	}
 	return doc.Get(key), nil

@@ -16,10 +16,9 @@ import (
 // files: the next record is staged last and renamed last, so only while that
 // exists can some files have changed and others not.
 type journal struct {
-	Version int               `json:"version"`
-	Files   []journalFile     `json:"files"`
-	Dirs    []string          `json:"dirs"`  // to remove afterwards, if empty
-	Locks   map[string]string `json:"locks"` // the lock directories held
+	Version int           `json:"version"`
+	Files   []journalFile `json:"files"`
+	Dirs    []string      `json:"dirs"` // to remove afterwards, if empty
 }
 
 type journalFile struct {
@@ -41,6 +40,8 @@ func (f journalFile) undoTemp() string { return f.Temp + ".undo" }
 
 // recover undoes a commit whose process died. It can itself be interrupted.
 func (e *Editor) recover() error {
+	locks := toolLocks{list: e.path(heldName)}
+	locks.releaseAbandoned()
 	data, err := os.ReadFile(e.path(journalName))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -55,8 +56,6 @@ func (e *Editor) recover() error {
 	if err != nil { // it was cut short, so nothing else was begun
 		j = &journal{}
 	}
-	(&toolLocks{dirs: j.Locks}).release()
-	var locks toolLocks
 	err = e.rollBack(j, &locks)
 	locks.release()
 	if err == nil {

@@ -2,6 +2,7 @@ package edit
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,6 +34,7 @@ func busyError(path string, waited time.Duration) error {
 
 // toolLocks are the tools' own locks that this process holds, by their paths.
 type toolLocks struct {
+	list  string            // a file that names dirs, so that after a crash nobody waits for them to go stale
 	dirs  map[string]string // to the stamp that tells ours from a later one
 	files map[string]*flock.Flock
 }
@@ -48,6 +50,8 @@ func (t *toolLocks) take(path string, kind Lock) (err error) {
 	case kind == DirLock && t.dirs[path] == "":
 		if err = makeLockDir(path); err == nil {
 			t.dirs[path] = stamp(path)
+			data, _ := json.Marshal(t.dirs)
+			_ = os.WriteFile(t.list, data, 0o600)
 		}
 	case kind == FileLock && t.files[path] == nil:
 		l := flock.New(path, flock.SetFlag(os.O_RDONLY))
@@ -82,5 +86,15 @@ func (t *toolLocks) release() {
 	for _, l := range t.files {
 		_ = l.Unlock()
 	}
-	*t = toolLocks{}
+	if len(t.dirs) > 0 {
+		_ = os.Remove(t.list)
+	}
+	t.dirs, t.files = nil, nil
+}
+
+// releaseAbandoned releases what a process that died has listed.
+func (t *toolLocks) releaseAbandoned() {
+	if data, err := os.ReadFile(t.list); err == nil && json.Unmarshal(data, &t.dirs) == nil {
+		t.release()
+	}
 }

@@ -291,14 +291,22 @@ func fuzzEditor(f *testing.F, format Format, samples ...string) {
 				t.Fatalf("as strict JSON, unlike encoding/json: %v", err)
 			}
 		}
-		if _, err := syntax.Parse(text, syntax.Dialect(format)); err != nil {
+		doc, err := syntax.Parse(text, syntax.Dialect(format))
+		if format == TOML {
+			if theirs := toml.Unmarshal(bytes.TrimPrefix(text, []byte(syntax.BOM)), new(any)); (err == nil) != (theirs == nil) {
+				t.Fatalf("got %v, but go-toml says %v", err, theirs)
+			}
+		}
+		if err != nil {
 			return
 		}
 		// The other parsers have no reading of nan, or of a comment that a lone CR ends.
 		v, _ := meaning(text, format)
 		if _, ok := v.(map[string]any); ok && (format == TOML || bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n"))) {
+			if got, _ := meaning(doc.Get(nil), JSON); !reflect.DeepEqual(got, v) {
+				t.Fatalf("read %v, want %v", got, v)
+			}
 			a, b := settings.Example(int(seed)), settings.Example(int(seed)+1)
-			t.Logf("%s\n%s", describe(a), describe(b))
 			checkSwitches(t, format, text, a, b, a)
 		}
 	})

@@ -17,6 +17,7 @@ const (
 	recordName  = "edits.jsonl"
 	nextName    = "edits.next" // the next record, until a commit renames it
 	journalName = "edits.journal"
+	heldName    = "edits.held" // the tools' lock directories that a commit holds
 	lockName    = "edits.lock"
 )
 

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 )
@@ -115,42 +114,4 @@ func unquoteTOML(quoted []byte) string {
 		return string(quoted[1 : len(quoted)-1])
 	}
 	return unquoteJSON(tomlToJSON(append([]byte("v="), quoted...), []string{"v"}))
-}
-
-// tomlToJSON returns the value at key in a valid document. Dates, and numbers
-// that JSON lacks, become strings.
-func tomlToJSON(text []byte, key []string) json.RawMessage {
-	v, err := decodeTOML(text)
-	for _, name := range key {
-		table, _ := v.(map[string]any)
-		v = table[name]
-	}
-	if err == nil && v == nil && len(key) == 0 {
-		return json.RawMessage("{}")
-	}
-	var b bytes.Buffer
-	enc := json.NewEncoder(&b)
-	enc.SetEscapeHTML(false)
-	if err != nil || enc.Encode(finite(v)) != nil {
-		return json.RawMessage("null") // equal to no TOML value
-	}
-	return bytes.TrimSpace(b.Bytes())
-}
-
-func finite(v any) any {
-	switch v := v.(type) {
-	case float64:
-		if math.IsInf(v, 0) || math.IsNaN(v) {
-			return fmt.Sprint(v)
-		}
-	case []any:
-		for i := range v {
-			v[i] = finite(v[i])
-		}
-	case map[string]any:
-		for name := range v {
-			v[name] = finite(v[name])
-		}
-	}
-	return v
 }

@@ -3,11 +3,8 @@ package syntax
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
-
-	"github.com/pelletier/go-toml/v2"
 )
 
 // A tomlDoc is a list of sections, the first of which has no header. Every
@@ -35,18 +32,6 @@ func parseTOML(t *tree, text []byte) (Document, error) {
 		*end = slices.Concat(*end, []byte(t.eol))
 	}
 	return d, nil
-}
-
-func decodeTOML(text []byte) (table any, err error) {
-	err = toml.Unmarshal(text, &table)
-	if err == nil {
-		return table, nil
-	}
-	e := &Error{1, 1, strings.TrimPrefix(err.Error(), "toml: ")}
-	if located, ok := errors.AsType[*toml.DecodeError](err); ok {
-		e.Line, e.Column = located.Position()
-	}
-	return nil, e
 }
 
 func (d *tomlDoc) scanSections(text []byte) (sections []*item, tail []byte) {
