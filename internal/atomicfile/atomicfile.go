@@ -100,12 +100,13 @@ func Stage(temp, target string, data []byte, perm fs.FileMode) error {
 	return nil
 }
 
-// Rename moves a staged file into place and makes the move durable.
+// Rename moves a staged file into place and makes the move durable, on file
+// systems that can sync a folder.
 func Rename(temp, target string) error {
 	if err := rename(temp, target); err != nil {
 		return writeError(target, err)
 	}
-	SyncDir(filepath.Dir(target))
+	_ = SyncDir(filepath.Dir(target))
 	return nil
 }
 

@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"syscall"
@@ -18,10 +19,11 @@ func keepOwner(f *os.File, old fs.FileInfo) {
 	}
 }
 
-// SyncDir makes the names in dir durable, on file systems that can.
-func SyncDir(dir string) {
-	if f, err := os.Open(dir); err == nil {
-		_ = f.Sync()
-		_ = f.Close()
+// SyncDir makes the renames in dir survive a loss of power.
+func SyncDir(dir string) error {
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
 	}
+	return errors.Join(f.Sync(), f.Close())
 }

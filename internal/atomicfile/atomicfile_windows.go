@@ -25,4 +25,4 @@ func rename(from, to string) error {
 func keepOwner(*os.File, fs.FileInfo) {}
 
 // SyncDir does nothing on Windows, which cannot sync a folder.
-func SyncDir(string) {}
+func SyncDir(string) error { return nil }

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/foyer/foyer/internal/atomicfile"
 )
 
 // The store's files. Each document is kept beside them as "<sha256>.txt", a
@@ -136,15 +138,12 @@ func lockStore(dir string) (unlock func(), err error) {
 
 // write replaces one file whole. The caller holds the lock.
 func (s *store) write(name string, data []byte) error {
-	f, err := os.OpenFile(filepath.Join(s.dir, scratchFile), os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
+	scratch, target := filepath.Join(s.dir, scratchFile), filepath.Join(s.dir, name)
+	_ = os.Remove(scratch) // left by a crash
+	if err := atomicfile.Stage(scratch, target, data, 0o600); err != nil {
 		return err
 	}
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), filepath.Join(s.dir, name))
+	return os.Rename(scratch, target)
 }
 
 func (s *store) writeJSON(name string, v any) error {
@@ -157,7 +156,7 @@ func (s *store) writeJSON(name string, v any) error {
 
 // commit makes the state in memory the store's, and the store readable.
 func (s *store) commit() error {
-	if err := errors.Join(syncDir(s.dir), s.writeJSON(stateFile, s.state), syncDir(s.dir)); err != nil {
+	if err := errors.Join(atomicfile.SyncDir(s.dir), s.writeJSON(stateFile, s.state), atomicfile.SyncDir(s.dir)); err != nil {
 		return err
 	}
 	if err := os.Remove(filepath.Join(s.dir, attemptFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -4,6 +4,3 @@ import "io/fs"
 
 // Windows has no permission bits: a folder inherits the access list of its parent.
 func isPrivate(fs.FileInfo) bool { return true }
-
-// Windows cannot flush a folder.
-func syncDir(string) error { return nil }

@@ -211,7 +211,7 @@ func install(temp, target string, remove bool) error {
 	if !remove {
 		return atomicfile.Rename(temp, target)
 	}
-	defer atomicfile.SyncDir(filepath.Dir(target))
+	defer func() { _ = atomicfile.SyncDir(filepath.Dir(target)) }()
 	return os.Remove(target)
 }
 
@@ -221,6 +221,6 @@ func (e *Editor) stage(name string, values ...any) error {
 	if err != nil {
 		return err
 	}
-	defer atomicfile.SyncDir(e.dir)
+	defer func() { _ = atomicfile.SyncDir(e.dir) }()
 	return atomicfile.Stage(e.path(name), e.path(name), data, 0o600)
 }

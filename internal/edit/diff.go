@@ -128,7 +128,7 @@ func newMasker(entries []entry) masker {
 			ours.Write(e.Value)
 		}
 		for _, f := range e.Was {
-			if !f.Table && bytes.ContainsAny(f.Value, `"'`) && secretName().MatchString(f.Path[len(f.Path)-1]) {
+			if !f.Table && len(f.Value) > len(`""`) && bytes.ContainsAny(f.Value, `"'`) && secretName().MatchString(f.Path[len(f.Path)-1]) {
 				m.displaced = append(m.displaced, string(f.Value))
 			}
 		}

@@ -136,7 +136,7 @@ func TestBadFilesAreRefusedAndLeftAlone(t *testing.T) {
 		{"c.json", `{"a": "C:\Users"}`, "c.json:1:10: a backslash"},
 		{"c.json", "{} {}", "c.json:1:4: found '{' where the end"},
 		{"c.json", "\xff\xfe{\x00}\x00", "c.json:1:1: the file is UTF-16"},
-		{"c.json", "[]", "outermost value is of the wrong type"},
+		{"c.json", "\n []", "c.json:2:2: this file should hold an object"},
 		{"c.jsonc", "{/* c }", "c.jsonc:1:2: this comment is never closed"},
 		{"c.jsonc", strings.Repeat("[", 1e6), "nested more than 10000 deep"},
 		{"c.toml", "a = " + strings.Repeat("[", 1e6), "10000"},

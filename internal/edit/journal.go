@@ -118,7 +118,7 @@ func (f journalFile) revert() error {
 // cleanUp follows both a commit and its undoing. What it cannot remove is harmless.
 func (e *Editor) cleanUp(j *journal) {
 	if os.Remove(e.path(nextName)) == nil {
-		atomicfile.SyncDir(e.dir)
+		_ = atomicfile.SyncDir(e.dir)
 	}
 	e.step("cleaning")
 	for _, f := range j.Files {

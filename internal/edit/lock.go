@@ -40,7 +40,7 @@ type toolLocks struct {
 }
 
 // take locks the file at path the way its tool does. Where the tool has never
-// made a folder or a lock file there is nobody to keep out, and none is made.
+// made its folder or lock file, or could not lock either, it does nothing.
 func (t *toolLocks) take(path string, kind Lock) (err error) {
 	path += ".lock"
 	if t.files == nil {
@@ -59,7 +59,7 @@ func (t *toolLocks) take(path string, kind Lock) (err error) {
 			t.files[path] = l
 		}
 	}
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
 		return nil
 	}
 	return err

@@ -209,6 +209,11 @@ func (f *filePlan) decide(before content, doc syntax.Document, frozen map[string
 	isFrozen := func(e entry) bool { return frozen[e.Tool] != nil }
 	recorded := slices.DeleteFunc(slices.Clone(f.old.Entries), isFrozen)
 	wanted := slices.DeleteFunc(slices.Clone(f.wanted), isFrozen)
+	for _, w := range wanted {
+		if err := syntax.CheckRoot(doc, w.Key); err != nil {
+			return syntaxError(f.old.Path, err)
+		}
+	}
 	f.before = before
 	f.held = slices.DeleteFunc(slices.Clone(f.old.Entries), func(e entry) bool { return !e.holds(doc) })
 	if before.info == nil { // what was displaced went with the file

@@ -65,10 +65,14 @@ func load(path string, f Format, keys [][]string) (content, syntax.Document, err
 			}
 		}
 		if err != nil {
-			err = fmt.Errorf("%s:%s\nfoyer changed nothing; correct the file and run the command again", path, plain.Excerpt(err.Error(), 200))
+			err = syntaxError(path, err)
 		}
 		return c, doc, err
 	}
+}
+
+func syntaxError(path string, err error) error {
+	return fmt.Errorf("%s:%s\nfoyer changed nothing; correct the file and run the command again", path, plain.Excerpt(err.Error(), 200))
 }
 
 // current reports whether the file at path still has this content.

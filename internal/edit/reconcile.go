@@ -3,7 +3,6 @@ package edit
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -76,10 +75,6 @@ func (r *reconciler) prune(entries []entry, final bool) {
 
 // apply puts w in force. Old is its entry in the record, if it has one.
 func (r *reconciler) apply(w entry, old *entry) error {
-	root := r.doc.Kind(nil)
-	if root != syntax.Absent && root != syntax.Null && (root == syntax.Array) != (len(w.Key) == 0) || root == syntax.Other {
-		return errors.New("the file's outermost value is of the wrong type\ncorrect the file or move it away, and run the command again")
-	}
 	intact := old != nil && old.holds(r.doc)
 	if intact {
 		w.Was, w.Found = old.Was, old.Found

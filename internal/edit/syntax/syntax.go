@@ -128,6 +128,23 @@ func Parse(src []byte, d Dialect, keys ...[]string) (Document, error) {
 	return parseJSON(t, text)
 }
 
+// CheckRoot fails unless the outermost value can hold key. The empty key stands
+// for the elements of an array.
+func CheckRoot(d Document, key []string) error {
+	want, name := Object, "an object in { }"
+	if len(key) == 0 {
+		want, name = Array, "an array in [ ]"
+	}
+	if k := d.Kind(nil); k == want || k == Absent || k == Null {
+		return nil
+	}
+	var before []byte
+	if j, ok := d.(*jsonDoc); ok {
+		before = j.before
+	}
+	return errorAt(before, len(before), "this file should hold "+name)
+}
+
 // Reachable reports whether a value can be put at key without displacing one
 // of its parents.
 func Reachable(d Document, key []string) bool {
