@@ -82,7 +82,10 @@ func Look(ctx context.Context, origin string, opts *Options) (*Orientation, erro
 	defer s.fetch.CloseIdleConnections()
 	s.visit(pathHome, doors.PathCompass, doors.PathArrival, doors.PathManifest, doors.PathLLMs, doors.PathAgentText, asp.ServicePath, asp.IndexPath)
 	if err := s.unreachable(); err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", origin, err)
+		if !strings.HasPrefix(err.Error(), origin) {
+			err = fmt.Errorf("%s: %w", origin, err)
+		}
+		return nil, err
 	}
 	if !s.door(doors.PathCompass).found {
 		s.visit(doors.PathCatalog, doors.PathLocator, doors.PathLLMsWellKnown)

@@ -22,7 +22,7 @@ const (
 	maxRobotsRules = 2_000
 )
 
-var errTangled = fmt.Errorf("more than %d values or %d levels", maxJSONTokens, maxDepth)
+var errTangled = errors.New("too many values or levels")
 
 // tangled reports whether JSON is too intricate to be held to a shape, which
 // costs memory for each value.

@@ -262,10 +262,10 @@ func (c *client) getJSON(url string) *reply {
 
 // unreachable returns the error that every request met, or nil if any was answered.
 func (s *survey) unreachable() error {
-	if slices.ContainsFunc(s.doors, func(d *door) bool { return d.Status != 0 }) {
+	if s.madeUp.err == nil || slices.ContainsFunc(s.doors, func(d *door) bool { return d.Status != 0 }) {
 		return nil
 	}
-	return s.madeUp.err
+	return s.door(pathHome).reply.err
 }
 
 // relations returns the links of the door's header that have one of the six relations.

@@ -42,7 +42,8 @@ type closed interface{ closed() }
 
 // Decode reads data into doc, which must point to one of this package's
 // documents. The error joins one error for each fault, each starting with the
-// path of its field. Even then doc holds whatever could be read.
+// path of its field, and stops at about a hundred. Even then doc holds whatever
+// could be read.
 func Decode(data []byte, doc any) error {
 	if !utf8.Valid(data) {
 		return errors.New("is not valid UTF-8")

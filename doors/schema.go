@@ -154,9 +154,15 @@ func number(s string) *int {
 	return &n
 }
 
+// maxFaults is where checking stops, since a few bytes can hold many faults.
+const maxFaults = 100
+
 // check holds v to a schema made by schemaOf. Unlike the schema library, it
 // reports every fault, by the path of the value.
 func check(s *jsonschema.Schema, v any, at keyerr.Path, errs *keyerr.List) {
+	if len(*errs) >= maxFaults {
+		return
+	}
 	want := s.Type
 	if len(s.Types) > 0 {
 		if v == nil {

@@ -120,6 +120,13 @@ func checkHostileOrigins(t *testing.T, r *rig) {
 	}{
 		"endless JSON":  {"limit.size", pour(`{"agenttool-arrival agenttool-porch xenia openapi":[`, strings.Repeat("{},", 1000), 0)},
 		"endless links": {"limit.size", pour("# Shop\n", strings.Repeat("[a](/$N)\n", 500), 0)},
+		"many faults": {"compass.roads", func(w http.ResponseWriter, r *http.Request) {
+			list := map[string]string{"/public/discovery": "roads", "/public/open-seat": "offers", "/v1/pathways": "pathways", "/.well-known/agent.json": "claims"}[r.URL.Path]
+			if list == "" {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			fmt.Fprintf(w, `{"x":"agenttool before_identity xenia",%q:[%s{}]}`, list, strings.Repeat("{},", 9900))
+		}},
 		"slow drip":     {"request.failed", pour("", " ", 100*time.Millisecond)},
 		"redirect loop": {"redirect.loop", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, r.URL.Path+"x", http.StatusFound) }},
 		"huge sitemap": {"limit.size", func(w http.ResponseWriter, r *http.Request) {
