@@ -124,7 +124,7 @@ func anySettings(t *rapid.T) (settings []Setting) {
 			value = pick(t, value, value, `{}`, `[1.5,{"a":[]}]`, `{"b":1,"a":{"c":"x"}}`)
 		}
 		s.Value = json.RawMessage(value)
-		if !slices.ContainsFunc(settings, func(o Setting) bool { return syntax.Within(o.Key, s.Key) || syntax.Within(s.Key, o.Key) }) {
+		if !overlaps(settings, s.Key) {
 			settings = append(settings, s)
 		}
 	}
@@ -257,7 +257,7 @@ func checkSwitches(t tester, f Format, original []byte, profiles ...[]Setting) {
 
 func TestProperties(t *testing.T) {
 	if seed := flag.Lookup("rapid.seed").Value; seed.String() == "0" {
-		newHome(t).must(errors.Join(seed.Set("1"), flag.Set("rapid.checks", "1000")))
+		newHome(t).must(errors.Join(seed.Set("1"), flag.Set("rapid.checks", "500")))
 	}
 	for name, f := range map[string]Format{"TOML": TOML, "JSON": JSON, "JSONC": JSONC} {
 		t.Run(name, rapid.MakeCheck(func(t *rapid.T) {
@@ -265,7 +265,35 @@ func TestProperties(t *testing.T) {
 			t.Logf("%q\n%s\n%s", original, describe(a), describe(b))
 			checkSwitches(t, f, original, a, b, a)
 		}))
+		t.Run(name+" edited by hand", rapid.MakeCheck(func(t *rapid.T) {
+			original, a, hand, b := anyDocument(t, f), anySettings(t), anySettings(t), anySettings(t)
+			t.Logf("%q\n%s\n%s\n%s", original, describe(a), describe(hand), describe(b))
+			checkHandEdits(t, f, original, a, hand, b)
+		}))
 	}
+}
+
+// checkHandEdits makes the person's edits between two switches. Those that
+// overlap none of the settings must outlast the undo.
+func checkHandEdits(t tester, f Format, original []byte, a, hand, b []Setting) {
+	t.Helper()
+	m := &memoryFile{t, original, fileRecord{Format: f}}
+	m.use(a)
+	person := &memoryFile{t, m.data, fileRecord{Format: f}}
+	person.use(hand)
+	m.data = person.data
+	m.use(b)
+	m.use(nil)
+	doc, _ := syntax.Parse(m.data, syntax.Dialect(f))
+	for _, e := range person.record.Entries {
+		if !overlaps(slices.Concat(a, b), e.Key) && !e.holds(doc) {
+			t.Fatalf("the edit of %q in %q is not in %q", e.Key, person.data, m.data)
+		}
+	}
+}
+
+func overlaps(settings []Setting, key []string) bool {
+	return slices.ContainsFunc(settings, func(s Setting) bool { return syntax.Within(s.Key, key) || syntax.Within(key, s.Key) })
 }
 
 func describe(settings []Setting) (text string) {
