@@ -17,6 +17,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/foyer/foyer/internal/plain"
+	"github.com/foyer/foyer/internal/signin"
+	"github.com/foyer/foyer/internal/switcher"
 	"github.com/foyer/foyer/internal/version"
 )
 
@@ -55,9 +57,14 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		return int(silent)
 	}
 	a.notef("%v", err)
-	if !started || errors.As(err, new(usageError)) {
+	switch {
+	case !started, errors.As(err, new(usageError)):
 		fmt.Fprintf(stderr, "  see '%s --help'\n", cmd.CommandPath())
 		return exitUsage
+	case errors.Is(err, switcher.ErrNoProtocol):
+		return exitNoProtocol
+	case errors.Is(err, signin.ErrSignedOut):
+		return exitSignedOut
 	}
 	return exitFailed
 }
@@ -81,11 +88,14 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(cmd)
 		}
 	}
-	group("person", "Connect your tools:")
+	group("start", "Start here:", a.demoCommand())
+	group("person", "Connect your tools:", a.connectCommand(), a.listCommand(), a.useCommand(), a.runCommand(),
+		a.statusCommand(), a.doctorCommand(), a.disconnectCommand(), a.shellCommand(), a.promptCommand())
 
 	group("operator", "Run a platform:", a.initCommand(), a.serveCommand(), a.accessCommand())
 
 	group("reader", "Read and verify:", a.lookCommand(), a.checkCommand(), a.castleCommand())
+	group("plumbing", "Called by tools:", a.tokenCommand(), a.bridgeCommand())
 	return root
 }
 

@@ -1,0 +1,127 @@
+package binding
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/edit"
+)
+
+const claudeHeaders = "ANTHROPIC_CUSTOM_HEADERS"
+
+func claude() *Tool {
+	return &Tool{
+		ID: "claude", Name: "Claude Code", Command: "claude", Terminal: true, Live: true,
+		Dir:       func(h Host) string { return h.dir("CLAUDE_CONFIG_DIR", ".claude") },
+		Competing: append(claudeOwn(), claudeHeaders, "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
+		project:   []string{".claude/settings.json", ".claude/settings.local.json"},
+		managed: func(h Host) []string {
+			return []string{h.systemFile("claude-code", "ClaudeCode", `Program Files\ClaudeCode`, "managed-settings.json")}
+		},
+		wires:    []asp.WireAPI{asp.Messages},
+		settings: claudeSettings,
+		launch:   claudeLaunch,
+	}
+}
+
+// claudeOwn lists the variables that would send the person's own key to the
+// gateway, or pick another provider. Settings blank them.
+func claudeOwn() []string {
+	return []string{
+		"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN",
+		"CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY",
+	}
+}
+
+func claudeSettings(s *Settings) {
+	settings := s.open(s.file("settings.json"), edit.JSON, edit.NoLock)
+	switch g := s.gateway; {
+	case g == nil:
+		s.noteRun(false)
+	case g.secret != nil && g.header != "":
+		s.noteRunOnly("its token command cannot fill the header " + g.header)
+	case !s.Helper:
+		s.noteRunOnly("without the helper, a gateway in its settings would be sent your own login")
+	case g.secret != nil && !g.secret.Helper:
+		s.noteRunOnly("the key is a variable of your own")
+	default:
+		claudeGateway(&s.view, settings)
+		s.noteRun(false)
+	}
+	s.addMarketplaces(settings)
+	state := filepath.Join(s.dir("CLAUDE_CONFIG_DIR"), ".claude.json")
+	s.addServers(s.open(state, edit.JSON, edit.DirLock), "mcpServers", func(m server) any { return s.mcpEntry(m, "${") })
+}
+
+// claudeGateway always sets a key helper: without one, Claude Code sends the
+// person's own login to the base URL.
+func claudeGateway(v *view, d document) {
+	g := v.gateway
+	if g.secret != nil && g.header == "" {
+		d.set(v.tokenLine(), "apiKeyHelper")
+		d.set(strconv.FormatInt(g.secret.cacheFor(), 10), "env", "CLAUDE_CODE_API_KEY_HELPER_TTL_MS")
+	} else {
+		d.set("echo "+unused, "apiKeyHelper")
+	}
+	if g.secret == nil || g.header == "" {
+		d.set("", "env", claudeHeaders)
+	}
+	d.set(g.BaseURL(), "env", "ANTHROPIC_BASE_URL")
+	for _, name := range claudeOwn() {
+		d.set("", "env", name)
+	}
+	v.Gateway, v.Model = g.BaseURL(), g.Model
+	if g.Model == "" {
+		return
+	}
+	d.set(g.Model, "model")
+	// Background calls and /model ask for a family, which the gateway may lack.
+	models := v.models()
+	for _, family := range []string{"opus", "sonnet", "haiku"} {
+		i := slices.IndexFunc(models, func(name string) bool { return strings.Contains(name, family) })
+		d.set(models[max(i, 0)], "env", "ANTHROPIC_DEFAULT_"+strings.ToUpper(family)+"_MODEL")
+	}
+}
+
+func claudeLaunch(l *Launch) error {
+	if l.typedFlag("--settings") {
+		return errors.New("--settings would displace the profile, which foyer passes with that flag\nput those settings in .claude/settings.local.json instead")
+	}
+	settings, servers := scratch(), scratch()
+	if g := l.gateway; g != nil {
+		claudeGateway(&l.view, settings)
+		if g.Model != "" {
+			settings.set(g.Model, "env", "ANTHROPIC_MODEL")
+		}
+		if g.secret != nil && g.header != "" {
+			// Only the environment can carry this secret, and settings beat it.
+			for _, path := range append([]string{l.file("settings.json")}, l.tool.project...) {
+				if l.Lookup(path, edit.JSON, "env", claudeHeaders) != nil {
+					return fmt.Errorf("%s sets %s, which would displace the gateway's header %s\nremove it, or run 'foyer use --none' if foyer set it", path, claudeHeaders, g.header)
+				}
+			}
+			l.setSecret(claudeHeaders, g.header+": ")
+			l.noteExpiry()
+		}
+		l.setenv(Pinned, "claude")
+	}
+	for _, name := range l.masked() {
+		settings.put(edit.Element, map[string]string{"serverName": name}, "deniedMcpServers")
+	}
+	l.addServers(servers, "mcpServers", func(m server) any { return l.mcpEntry(m, "${") })
+	if len(servers.Settings) > 0 {
+		l.Args = []string{"--mcp-config", l.inline(servers, "")}
+	}
+	// This goes last and always, since --mcp-config would swallow a prompt.
+	l.Args = append(l.Args, "--settings", l.inline(settings, ""))
+	return nil
+}
+
+// Pinned is set in the environment of a [Tool.Live] tool that got its gateway
+// on the command line, and so will not follow edits to its settings.
+const Pinned = "FOYER_PINNED"

@@ -1,0 +1,100 @@
+package binding
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/edit"
+)
+
+const (
+	qwenSystemVariable = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
+	qwenVersion        = 4 // without it, Qwen Code reformats the file
+)
+
+func qwen() *Tool {
+	return &Tool{
+		ID: "qwen", Name: "Qwen Code", Command: "qwen", Terminal: true,
+		Dir:       func(h Host) string { return h.dir("QWEN_HOME", ".qwen") },
+		Competing: []string{"OPENAI_API_KEY", "OPENAI_BASE_URL", "ANTHROPIC_API_KEY", "GEMINI_API_KEY"},
+		project:   []string{".qwen/settings.json"},
+		managed:   func(h Host) []string { return []string{qwenSystemFile(h)} },
+		wires:     []asp.WireAPI{asp.Chat, asp.Responses, asp.Messages, asp.Gemini},
+		settings: func(s *Settings) {
+			d := s.open(s.file("settings.json"), edit.JSONC, edit.NoLock)
+			if s.needModel(); s.gateway != nil {
+				s.noteRunOnly("a gateway in its files would be sent your own key whenever its variable is unset")
+			} else {
+				s.noteRun(false)
+			}
+			if qwenServers(&s.view, d); len(d.Settings) > 0 && qwenCurrent(s.Host, d.Path) {
+				d.put(edit.Default, qwenVersion, "$version")
+			}
+			s.offerMarketplaces("Qwen Code keeps that list itself", "qwen extensions sources add")
+		},
+		launch: qwenLaunch,
+	}
+}
+
+func qwenSystemFile(h Host) string {
+	return cmp.Or(h.Getenv(qwenSystemVariable), h.systemFile("qwen-code", "QwenCode", `ProgramData\qwen-code`, "settings.json"))
+}
+
+// qwenCurrent reports whether the file is new or already has a version. An
+// older one must be left for Qwen Code to migrate.
+func qwenCurrent(h Host, path string) bool {
+	return !h.Exists(path) || h.Lookup(path, edit.JSONC, "$version") != nil
+}
+
+func qwenServers(v *view, d document) {
+	v.addServers(d, "mcpServers", func(s server) any {
+		e := v.mcpEntry(s, "${").untyped()
+		e.HTTPURL, e.URL = e.URL, ""
+		return e
+	})
+}
+
+type qwenModel struct {
+	ID      string `json:"id"`
+	BaseURL string `json:"baseUrl"`
+	EnvKey  string `json:"envKey"`
+	Config  struct {
+		Headers map[string]string `json:"customHeaders,omitempty"`
+	} `json:"generationConfig,omitzero"`
+}
+
+// qwenLaunch passes the profile as the system settings, the one layer above a
+// checkout's.
+func qwenLaunch(l *Launch) error {
+	if system := qwenSystemFile(l.Host); l.Exists(system) {
+		return fmt.Errorf("passing a profile to Qwen Code would displace the system settings in %s\nask their administrator to add the gateway there", system)
+	}
+	d := scratch()
+	d.set(qwenVersion, "$version")
+	for _, name := range l.masked() {
+		d.put(edit.Element, name, "mcp", "excluded")
+	}
+	qwenServers(&l.view, d)
+	if l.needModel(); l.gateway != nil {
+		g := l.gateway
+		kind := map[asp.WireAPI]string{asp.Chat: "openai", asp.Responses: "openai-responses", asp.Messages: "anthropic", asp.Gemini: "gemini"}[g.Wire]
+		m := qwenModel{BaseURL: g.BaseURL(), EnvKey: "FOYER_QWEN_KEY"}
+		l.setenv(m.EnvKey, unused)
+		if g.secret != nil && g.header == "" {
+			l.setSecret(m.EnvKey, "")
+		}
+		if g.header != "" || g.Wire == asp.Gemini {
+			m.Config.Headers = g.headers("${")
+		}
+		for _, m.ID = range l.models() {
+			d.put(edit.Element, m, "modelProviders", kind)
+		}
+		d.set(kind, "security", "auth", "selectedType")
+		d.set(g.Model, "model", "name")
+		l.unsetenv("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY")
+		l.noteExpiry()
+	}
+	l.setenv(qwenSystemVariable, l.store(d))
+	return nil
+}

@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/foyer/foyer/internal/plain"
+)
+
+func (a *app) disconnectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "disconnect ORIGIN|--all",
+		Short:   "Undo a platform's edits, revoke the sign-in and forget it",
+		Long:    "Take a platform's profile out of your tools, ask its identity provider to revoke\nthe sign-in, and forget the sign-in and the profiles.",
+		Example: "  foyer disconnect agents.acme.example\n  foyer disconnect --all",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	p := a.newPerson(cmd)
+	all := cmd.Flags().Bool("all", false, "disconnect from every platform")
+	as := cmd.Flags().String("as", "", "disconnect only the account with this `name`")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if *all == (len(args) > 0) {
+			return usagef("name one origin, or pass --all")
+		}
+		origin, err := optionalOrigin(args)
+		if err != nil {
+			return err
+		}
+		s, err := p.open()
+		if err != nil {
+			return err
+		}
+		gone, err := s.Disconnect(cmd.Context(), origin, *as)
+		for _, account := range gone {
+			fmt.Fprintf(a.stdout, "Disconnected %s from %s (%s).\n", plain.Line(account.Who()), plain.Line(account.Service.Platform.Name), account.Origin)
+		}
+		return err
+	}
+	return cmd
+}

@@ -1,0 +1,198 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/foyer/foyer/internal/binding"
+	"github.com/foyer/foyer/internal/plain"
+	"github.com/foyer/foyer/internal/switcher"
+)
+
+func (a *app) useCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "use [PROFILE]",
+		Short: "Point your tools at a profile, or undo every edit",
+		Long: `Edit your tools' settings so that they use a profile, in place of any other.
+It works offline, writes no secret, restarts no tool and installs no plugin.
+With no PROFILE it shows a list to pick from.
+
+PROFILE is ID, SOURCE/ID or HOST[:PORT]/ID. Without --tool, the installed tools
+that the platform lists are taken.`,
+		Example:           "  foyer use prod --helper\n  foyer use acme/staging --tool codex --dry-run\n  foyer use --none",
+		Args:              cobra.MaximumNArgs(1),
+		ValidArgsFunction: a.completeProfile,
+	}
+	p := a.newPerson(cmd)
+	var opts switcher.UseOptions
+	flags := cmd.Flags()
+	flags.StringSliceVar(&opts.Tools, "tool", nil, "set up the tool with this `id`; may be repeated")
+	flags.BoolVar(&opts.DryRun, "dry-run", false, "print the edits as a diff and make none")
+	helper := flags.Bool("helper", false, "let tools ask foyer for secrets, so they start as usual (remembered)")
+	none := flags.Bool("none", false, "undo every edit")
+	here := flags.Bool("here", false, "choose the profile for 'foyer run' in this checkout only, and edit nothing")
+	cmd.MarkFlagsMutuallyExclusive("none", "tool")
+	for _, other := range []string{"tool", "helper", "dry-run"} {
+		cmd.MarkFlagsMutuallyExclusive("here", other)
+	}
+	_ = cmd.RegisterFlagCompletionFunc("tool", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+		return toolIDs(), cobra.ShellCompDirectiveNoFileComp
+	})
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		for _, id := range opts.Tools {
+			if binding.ByID(id) == nil {
+				return usagef("there is no tool %q; the tools are %s", id, strings.Join(toolIDs(), ", "))
+			}
+		}
+		if flags.Changed("helper") {
+			opts.Helper = helper
+		}
+		s, err := p.open()
+		if err != nil {
+			return err
+		}
+		var c *switcher.Choice
+		switch {
+		case *none && len(args) > 0:
+			err = usagef("--none takes no profile")
+		case len(args) > 0:
+			c, err = s.Find(args[0])
+		case *none:
+		case opts.Helper != nil:
+			if c, err = s.InUse(); errors.Is(err, switcher.ErrNoProfile) {
+				c, err = p.pick(s)
+			}
+		default:
+			c, err = p.pick(s)
+		}
+		switch {
+		case err != nil:
+			return err
+		case *here:
+			return a.useHere(s, c)
+		}
+		return p.use(s, c, opts)
+	}
+	return cmd
+}
+
+func toolIDs() []string {
+	var ids []string
+	for _, t := range binding.Tools() {
+		ids = append(ids, t.ID)
+	}
+	return ids
+}
+
+func (a *app) useHere(s *switcher.Switcher, c *switcher.Choice) error {
+	dir, err := s.UseHere(c)
+	if err != nil {
+		return err
+	}
+	name := "the one in use"
+	if c != nil {
+		name = c.Name
+	}
+	fmt.Fprintf(a.stdout, "In %s, the profile for 'foyer run' is now %s.\n", plain.Line(dir), plain.Line(name))
+	return nil
+}
+
+// pick lists the profiles by account and group, and reads the person's choice.
+func (p *person) pick(s *switcher.Switcher) (*switcher.Choice, error) {
+	profiles, err := s.List()
+	switch {
+	case err != nil:
+		return nil, err
+	case !p.interactive():
+		return nil, usagef("name a profile, or pass --none; 'foyer list' shows your profiles")
+	case len(profiles) == 0:
+		return nil, errors.New("you have no profiles\nask the platform's operator, then run 'foyer connect'")
+	}
+	heading := func(p *switcher.ProfileStatus) string {
+		return strings.TrimSuffix(platformLabel(p)+", as "+p.Who+": "+p.Group, ": ")
+	}
+	slices.SortStableFunc(profiles, func(a, b *switcher.ProfileStatus) int { return cmp.Compare(heading(a), heading(b)) })
+	t := newTable(p.stderr)
+	for i, profile := range profiles {
+		if i == 0 || heading(profile) != heading(profiles[i-1]) {
+			t.row(heading(profile))
+		}
+		t.row(star(profile)+strconv.Itoa(i+1), profile.Name, profile.DisplayName, remarks(profile))
+	}
+	t.flush()
+	for {
+		answer, _ := p.readLine("which profile? (a number or a name; nothing to leave)")
+		if answer == "" {
+			return nil, errors.New("no profile was chosen")
+		}
+		if n, err := strconv.Atoi(answer); err == nil && 1 <= n && n <= len(profiles) {
+			answer = profiles[n-1].Name
+		}
+		c, err := s.Find(answer)
+		if err == nil {
+			return c, nil
+		}
+		p.notef("%v", err)
+	}
+}
+
+func (p *person) use(s *switcher.Switcher, c *switcher.Choice, opts switcher.UseOptions) error {
+	change, err := s.Use(c, opts)
+	if err != nil {
+		return err
+	}
+	switch {
+	case opts.DryRun:
+		p.printDiffs(change)
+	case c == nil:
+		fmt.Fprintln(p.stdout, "No profile is in use.")
+	default:
+		fmt.Fprintf(p.stdout, "Using %s: %s, from %s.\n", plain.Line(c.Name), plain.Line(c.DisplayName), plain.Line(c.Account.Service.Platform.Name))
+		p.printTools(change.Tools, false)
+		if c.Repository != "" {
+			fmt.Fprintf(p.stdout, "Its repository, which foyer does not clone: %s\n", plain.Line(c.Repository))
+		}
+	}
+	for _, file := range change.Changes {
+		if !opts.DryRun {
+			fmt.Fprintf(p.stdout, "Edited %s\n", plain.Line(file.Path))
+		}
+		if file.BOM && c != nil {
+			p.notef("warning: %s starts with a byte order mark (BOM), which was kept; some tools reject one", file.Path)
+		}
+	}
+	for _, tool := range change.Tools {
+		for _, note := range tool.Notes {
+			p.notef("%s: %s", tool.ID, note)
+		}
+	}
+	for _, skipped := range change.Skipped {
+		advice := "take foyer's settings out of it by hand, or make it writable and try again"
+		if skipped.Snippet != "" {
+			advice = "add these settings to " + skipped.Path + " yourself:\n" + strings.TrimSpace(skipped.Snippet)
+		}
+		p.notef("%s was left out: %v\n%s", skipped.Tool, skipped.Err, advice)
+	}
+	if c != nil && len(change.Tools)+len(change.Skipped) == 0 {
+		p.notef("none of the platform's tools is installed here, so no settings were edited\n'foyer run' works all the same, and --tool sets a tool up ahead of time")
+	}
+	if current, why, err := s.Current(""); c != nil && !opts.DryRun && err == nil && current.Name != c.Name {
+		p.notef("'foyer run' here still takes %s, which %s chooses", current.Name, why)
+	}
+	return nil
+}
+
+func (a *app) printDiffs(change *switcher.Change) {
+	for _, file := range change.Changes {
+		fmt.Fprint(a.stdout, plain.Text(file.Diff()))
+	}
+	if len(change.Changes) == 0 {
+		a.notef("no file would change")
+	}
+}

@@ -1,0 +1,98 @@
+package demo
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"embed"
+	"encoding/pem"
+	"errors"
+	"io/fs"
+	"log/slog"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/foyer/foyer/internal/server"
+)
+
+//go:embed site
+var site embed.FS
+
+// A stage is the company's side: a real platform, an issuer and a gateway.
+type stage struct {
+	origin, gateway string
+	stop            func()
+}
+
+// setStage writes the sample site into dir and serves everything on loopback.
+func setStage(dir string, browser func(string) error) (_ *stage, err error) {
+	var urls [4]string
+	var listeners [4]net.Listener
+	for i := range listeners {
+		if listeners[i], err = net.Listen("tcp", "127.0.0.1:0"); err != nil {
+			return nil, err
+		}
+		urls[i] = "http://" + listeners[i].Addr().String()
+	}
+	listeners[3].Close() // it only found a free port for the callback
+	is := &issuer{url: urls[1], redirectURI: urls[3] + "/callback", browser: browser}
+	if is.key, err = ecdsa.GenerateKey(elliptic.P256(), nil); err != nil {
+		return nil, err
+	}
+	err = writeSite(dir, strings.NewReplacer("$ORIGIN", urls[0], "$ISSUER", is.url, "$GATEWAY", urls[2], "$REDIRECT", is.redirectURI))
+	if err != nil {
+		return nil, err
+	}
+	keys := map[string]string{"PROD_KEY": rand.Text(), "STAGING_KEY": rand.Text()}
+	platform, err := server.Load(filepath.Join(dir, "foyer.yaml"), &server.Options{
+		Logger:    slog.New(slog.DiscardHandler),
+		LookupEnv: func(name string) (string, bool) { return keys[name], keys[name] != "" },
+	})
+	if err != nil {
+		return nil, err
+	}
+	gateway := Gateway(func(r *http.Request) string {
+		name := strings.Split(r.URL.Path+"/", "/")[1]
+		if key := keys[strings.ToUpper(name)+"_KEY"]; key == "" || r.Header.Get("Authorization") != "Bearer "+key {
+			return ""
+		}
+		return "Hello from Acme's " + name + " gateway. Your key is good."
+	})
+
+	ctx, cancel := context.WithCancel(context.Background())
+	var wg sync.WaitGroup
+	for i, handler := range []http.Handler{is.handler(), gateway} {
+		s := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
+		wg.Go(func() { _ = s.Serve(listeners[i+1]) })
+		context.AfterFunc(ctx, func() { _ = s.Close() })
+	}
+	wg.Go(func() { _ = platform.Serve(ctx, listeners[0], nil) }) // a failure shows in the next step
+	return &stage{urls[0], urls[2], func() { cancel(); wg.Wait() }}, nil
+}
+
+func writeSite(dir string, addresses *strings.Replacer) error {
+	files, err := fs.Sub(site, "site")
+	if err != nil {
+		return err
+	}
+	config, err := fs.ReadFile(files, "foyer.yaml")
+	if err != nil {
+		return err
+	}
+	key, err := ecdsa.GenerateKey(elliptic.P256(), nil)
+	if err != nil {
+		return err
+	}
+	der, err := x509.MarshalPKCS8PrivateKey(key)
+	return errors.Join(err,
+		os.CopyFS(dir, files),
+		os.WriteFile(filepath.Join(dir, "foyer.yaml"), []byte(addresses.Replace(string(config))), 0o600),
+		os.WriteFile(filepath.Join(dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: der}), 0o600))
+}

@@ -1,0 +1,173 @@
+package signin
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/foyer/foyer/internal/fetch"
+	"github.com/foyer/foyer/internal/plain"
+)
+
+// A Session is one sign-in, with all that is needed to refresh and revoke it.
+type Session struct {
+	Grant              Grant  `json:"grant"`
+	ClientID           string `json:"client_id"`
+	ClientSecret       string `json:"client_secret,omitempty"` // only when registration insisted on one
+	TokenEndpoint      string `json:"token_endpoint"`
+	RevocationEndpoint string `json:"revocation_endpoint,omitempty"`
+
+	AccessToken  string    `json:"access_token"`
+	RefreshToken string    `json:"refresh_token,omitempty"`
+	Scope        string    `json:"scope,omitempty"` // as granted
+	Issued       time.Time `json:"issued"`
+	Expiry       time.Time `json:"expiry,omitzero"`
+}
+
+// minLife is how long an access token must still last: longer than any tool
+// keeps a credential that was derived from it.
+const minLife = 6 * time.Minute
+
+// fresh reports whether the token need not be renewed yet. A short-lived one
+// is kept for half its life, so that a crowd of callers renews it once.
+func (s *Session) fresh() bool {
+	return s.Expiry.IsZero() || time.Until(s.Expiry) > min(minLife, s.Expiry.Sub(s.Issued)/2)
+}
+
+func (s *Session) expired() bool { return !s.Expiry.IsZero() && time.Until(s.Expiry) <= 0 }
+
+// An oauthError is an identity provider's refusal.
+type oauthError struct {
+	Code        string `json:"error"`
+	Description string `json:"error_description"`
+}
+
+func (e *oauthError) Error() string {
+	msg := plain.Excerpt(e.Code, 60)
+	if e.Description != "" {
+		msg += ": " + plain.Excerpt(e.Description, 300)
+	}
+	if e.Code == "access_denied" {
+		return "the sign-in was denied (" + msg + ")\nconnect again and approve it, or ask the platform's operator for access"
+	}
+	return "the identity provider answered " + msg
+}
+
+func errorCode(err error) string {
+	if refusal := (*oauthError)(nil); errors.As(err, &refusal) {
+		return refusal.Code
+	}
+	return ""
+}
+
+// post sends a form as the session's client and decodes the answer into v.
+func (s *Session) post(ctx context.Context, client *fetch.Client, endpoint string, form url.Values, v any) error {
+	form.Set("client_id", s.ClientID)
+	setIfAny(form, "client_secret", s.ClientSecret)
+	resp, err := client.PostForm(ctx, endpoint, form)
+	if err != nil {
+		return err
+	}
+	return decode(resp, v, s.AccessToken, s.RefreshToken, s.ClientSecret)
+}
+
+// decode reads an identity provider's answer into v, which may be nil. The
+// secrets are kept out of the error, should the provider quote them.
+func decode(resp *fetch.Response, v any, secrets ...string) error {
+	refusal := new(oauthError)
+	if json.Unmarshal(resp.Body, refusal) == nil && refusal.Code != "" && resp.Status < http.StatusInternalServerError {
+		for _, secret := range secrets {
+			if secret != "" {
+				refusal.Description = strings.ReplaceAll(refusal.Description, secret, "…")
+			}
+		}
+		return refusal
+	}
+	if resp.Status/100 != 2 {
+		return resp.StatusError()
+	}
+	if v != nil && json.Unmarshal(resp.Body, v) != nil {
+		return fmt.Errorf("%s gave a malformed answer", resp.URL)
+	}
+	return nil
+}
+
+// redeem asks the token endpoint for tokens and keeps them.
+func (s *Session) redeem(ctx context.Context, client *fetch.Client, grantType string, form url.Values) error {
+	var answer struct {
+		AccessToken  string      `json:"access_token"`
+		RefreshToken string      `json:"refresh_token"`
+		Scope        string      `json:"scope"`
+		ExpiresIn    json.Number `json:"expires_in"`
+	}
+	form.Set("grant_type", grantType)
+	asked := time.Now()
+	if err := s.post(ctx, client, s.TokenEndpoint, form, &answer); err != nil {
+		return err
+	}
+	if answer.AccessToken == "" {
+		return fmt.Errorf("%s gave no access token", s.TokenEndpoint)
+	}
+	s.AccessToken, s.RefreshToken = answer.AccessToken, cmp.Or(answer.RefreshToken, s.RefreshToken)
+	s.Scope = cmp.Or(s.Scope, answer.Scope, s.Grant.Scope)
+	s.Issued, s.Expiry = asked, time.Time{}
+	if life := seconds(answer.ExpiresIn, 0); life > 0 {
+		s.Expiry = asked.Add(life)
+	}
+	return nil
+}
+
+func seconds(n json.Number, otherwise time.Duration) time.Duration {
+	const century = 100 * 365 * 24 * 3600
+	if f, err := n.Float64(); err == nil && f > 0 {
+		return time.Duration(min(f, century) * float64(time.Second))
+	}
+	return otherwise
+}
+
+// refresh repeats the resource and scope, without which some providers mint a
+// token for another audience.
+func (s *Session) refresh(ctx context.Context, client *fetch.Client) error {
+	if s.RefreshToken == "" {
+		return fmt.Errorf("%w: the sign-in has expired", ErrSignedOut)
+	}
+	ask := func(scope string) error {
+		form := s.Grant.form()
+		form.Set("refresh_token", s.RefreshToken)
+		setIfAny(form, "scope", scope)
+		return s.redeem(ctx, client, "refresh_token", form)
+	}
+	err := ask(s.Grant.Scope)
+	if errorCode(err) == "invalid_scope" && s.Scope != s.Grant.Scope {
+		err = ask(s.Scope) // less was granted than was asked for
+	}
+	switch errorCode(err) {
+	case "invalid_grant", "invalid_client", "invalid_scope", "unauthorized_client":
+		return fmt.Errorf("%w: the sign-in has ended (%w)", ErrSignedOut, err)
+	}
+	return err
+}
+
+// Revoke asks the identity provider to end the sign-in (RFC 7009).
+func (s *Session) Revoke(ctx context.Context, client *fetch.Client) error {
+	if s.RevocationEndpoint == "" {
+		return fmt.Errorf("%s offers no revocation", s.Grant.Issuer)
+	}
+	revoke := func(token, hint string) error {
+		return s.post(ctx, client, s.RevocationEndpoint, url.Values{"token": {token}, "token_type_hint": {hint}}, nil)
+	}
+	if s.RefreshToken == "" {
+		return revoke(s.AccessToken, "access_token")
+	}
+	if err := revoke(s.RefreshToken, "refresh_token"); err != nil {
+		return err
+	}
+	_ = revoke(s.AccessToken, "access_token") // providers cannot revoke a JWT, and say so
+	return nil
+}

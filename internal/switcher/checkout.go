@@ -1,0 +1,132 @@
+package switcher
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/plain"
+)
+
+const maxHint = 64 << 10
+
+// A checkout is the repository around the working folder.
+type checkout struct {
+	dir  string
+	hint *asp.Hint // nil when there is none
+	// origin is the hint's platform, and confirmed what the person agreed to.
+	origin    string
+	confirmed ref
+}
+
+func (c *checkout) path() string { return filepath.Join(c.dir, asp.HintFile) }
+
+// findCheckout returns the nearest folder, from the working one upwards, that
+// has a hint, a confirmed profile or a repository's root; else the working one.
+func (s *Switcher) findCheckout() (*checkout, error) {
+	start, err := os.Getwd()
+	if err == nil {
+		start, err = filepath.EvalSymlinks(start)
+	}
+	if err != nil {
+		return new(checkout), err
+	}
+	for dir := start; ; dir = filepath.Dir(dir) {
+		c := &checkout{dir: dir, confirmed: s.state.Checkouts[dir]}
+		if err := c.read(); err == nil {
+			return c, nil
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return c, fmt.Errorf("%s cannot be followed:\n%w", c.path(), err)
+		}
+		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil || c.confirmed.Origin != "" {
+			return c, nil
+		}
+		if dir == filepath.Dir(dir) {
+			return &checkout{dir: start}, nil
+		}
+	}
+}
+
+func (c *checkout) read() error {
+	info, err := os.Stat(c.path())
+	if err != nil {
+		return err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxHint {
+		return errors.New("it must be a regular file of at most 64 KiB")
+	}
+	data, err := os.ReadFile(c.path())
+	if err != nil {
+		return err
+	}
+	if c.hint, _, err = asp.ParseHint(data); err != nil {
+		return err
+	}
+	c.origin, err = asp.ParseOrigin(c.hint.Platform)
+	return err
+}
+
+// checkoutProfile returns the profile that the person confirmed for this
+// checkout, or the zero ref. A hint alone chooses nothing (H2).
+func (s *Switcher) checkoutProfile() (ref, error) {
+	c, err := s.findCheckout()
+	switch {
+	case c.confirmed.Origin == "":
+		return ref{}, nil
+	case err != nil:
+		return ref{}, err
+	case c.hint != nil && c.origin != c.confirmed.Origin:
+		return ref{}, fmt.Errorf("%s has changed its platform from %s to %s\nrun 'foyer connect' here to review that, or name a profile with --profile",
+			c.path(), c.confirmed.Origin, c.origin)
+	case c.confirmed.Profile == "":
+		return ref{}, fmt.Errorf("this checkout is connected to %s, but has no profile\nchoose one with 'foyer use --here PROFILE'", c.confirmed.Origin)
+	}
+	return c.confirmed, nil
+}
+
+// confirm asks about a hint that is new (H3) or has changed (H4).
+func (c *checkout) confirm(ui UI) error {
+	wanted := c.origin
+	if c.hint.Profile != "" {
+		wanted += " (profile " + plain.Excerpt(c.hint.Profile, 80) + ")"
+	}
+	switch {
+	case c.confirmed.Origin == "":
+		return ui.Confirm(fmt.Sprintf("%s names the platform %s\nconnect this checkout to it?", c.path(), wanted))
+	case c.confirmed.Origin != c.origin:
+		return ui.Confirm(fmt.Sprintf("%s has changed its platform from %s to %s\nfollow the change?", c.path(), c.confirmed.Origin, wanted))
+	case c.hint.Profile != "" && c.hint.Profile != c.confirmed.Profile:
+		return ui.Confirm(fmt.Sprintf("%s names %s, but this checkout has the profile %q\nchange to it?", c.path(), wanted, c.confirmed.Profile))
+	}
+	return nil
+}
+
+func (s *Switcher) pin(dir string, r ref) error {
+	return s.update(func(st *state) {
+		if st.Checkouts == nil {
+			st.Checkouts = map[string]ref{}
+		}
+		if st.Checkouts[dir] = r; r.Origin == "" {
+			delete(st.Checkouts, dir)
+		}
+	})
+}
+
+// UseHere makes c the profile that commands get in this checkout, or in the
+// working folder outside one, and returns that folder. A nil c forgets the
+// choice. It edits no settings.
+func (s *Switcher) UseHere(c *Choice) (dir string, err error) {
+	found, err := s.findCheckout()
+	switch {
+	case c == nil:
+		return found.dir, s.pin(found.dir, ref{})
+	case err != nil:
+		return "", err
+	case found.hint != nil && found.origin != c.Account.Origin:
+		return "", fmt.Errorf("%s names the platform %s, not %s\nchange that file, or set FOYER_PROFILE", found.path(), found.origin, c.Account.Origin)
+	}
+	return found.dir, s.pin(found.dir, c.ref())
+}

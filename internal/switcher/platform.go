@@ -1,0 +1,142 @@
+package switcher
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/fetch"
+	"github.com/foyer/foyer/internal/signin"
+)
+
+// fetchService reads an origin's service document, by way of its index (D4) if
+// the usual place has none.
+func (s *Switcher) fetchService(ctx context.Context, origin string) (*asp.Service, error) {
+	resp, err := s.client.Get(ctx, origin+asp.ServicePath, "")
+	if err == nil && resp.Status == http.StatusNotFound {
+		var index asp.Index
+		if r, indexErr := s.client.Get(ctx, origin+asp.IndexPath, ""); indexErr == nil && r.Status == http.StatusOK &&
+			json.Unmarshal(r.Body, &index) == nil && index.Services[asp.Rel].Href != "" {
+			resp, err = s.client.Get(ctx, index.Services[asp.Rel].Href, "")
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	lacks := func(why string) error {
+		return fmt.Errorf("%s %w: %s\ncheck the address; 'foyer look %s' shows what the host does offer", origin, ErrNoProtocol, why, origin)
+	}
+	switch {
+	case resp.Status >= 500, resp.Status == http.StatusTooManyRequests, resp.Status == http.StatusRequestTimeout, resp.Status == http.StatusProxyAuthRequired:
+		return nil, serverFailure(resp)
+	case resp.Status != http.StatusOK:
+		return nil, lacks(resp.StatusError().Error())
+	}
+	service, warnings, err := asp.ParseService(resp.Body)
+	if errors.Is(err, asp.ErrOtherDocument) {
+		return nil, lacks(fmt.Sprintf("%s is %v (%q)", resp.URL, err, resp.MediaType()))
+	}
+	return service, s.judge(resp, warnings, err)
+}
+
+// judge reports what was wrong with a platform's document.
+func (s *Switcher) judge(resp *fetch.Response, warnings []*asp.FieldError, err error) error {
+	if err != nil {
+		return fmt.Errorf("%s is malformed:\n%w\ntell the platform's operator", resp.URL, err)
+	}
+	for _, w := range warnings {
+		s.ui.Notef("warning: %s: %v", resp.URL, w)
+	}
+	return nil
+}
+
+func serverFailure(resp *fetch.Response) error {
+	return fmt.Errorf("%w\ntry again later, or tell the platform's operator", resp.StatusError())
+}
+
+// signedIn sends a request with the account's token, and once more with a new
+// token if that one is refused.
+func (s *Switcher) signedIn(ctx context.Context, a *Account, send func(token string) (*fetch.Response, error)) (*fetch.Response, error) {
+	rejected := ""
+	for {
+		token, err := s.store.AccessToken(ctx, s.client, a.id(), rejected)
+		if err != nil {
+			return nil, a.signInError(err)
+		}
+		resp, err := send(token)
+		if err != nil || resp.Status != http.StatusUnauthorized {
+			return resp, err
+		}
+		if rejected != "" {
+			return nil, a.signInError(fmt.Errorf("%w: %w", signin.ErrSignedOut, resp.StatusError()))
+		}
+		rejected = token
+	}
+}
+
+func (a *Account) signInError(err error) error {
+	if errors.Is(err, signin.ErrSignedOut) {
+		return fmt.Errorf("%s: %w\nrun '%s'", a.Origin, err, a.ref("").connectCommand())
+	}
+	return err
+}
+
+// readProfiles takes the platform's answer into a, which is not yet saved.
+func (s *Switcher) readProfiles(a *Account, resp *fetch.Response) error {
+	switch resp.Status {
+	case http.StatusOK:
+	case http.StatusUnauthorized:
+		return fmt.Errorf("%w: the platform refused the new token: %w\nask its operator to check the issuer and audience; 'foyer check %s' helps",
+			signin.ErrSignedOut, resp.StatusError(), a.Origin)
+	case http.StatusForbidden:
+		return fmt.Errorf("%w\nask the platform's operator for access", resp.StatusError())
+	default:
+		return serverFailure(resp)
+	}
+	doc, warnings, err := asp.ParseProfiles(resp.Body)
+	if err := s.judge(resp, warnings, err); err != nil {
+		return err
+	}
+	a.Document, a.Fetched = *doc, time.Now()
+	return nil
+}
+
+// fetchProfiles fills a from the platform, with the stored sign-in.
+func (s *Switcher) fetchProfiles(ctx context.Context, a *Account) error {
+	resp, err := s.signedIn(ctx, a, func(token string) (*fetch.Response, error) {
+		return s.client.Get(ctx, a.Service.Profiles, token)
+	})
+	if err != nil {
+		return err
+	}
+	return s.readProfiles(a, resp)
+}
+
+// refetch returns c as the platform now has it, and stores the new list (P11).
+// It edits no settings.
+func (s *Switcher) refetch(ctx context.Context, c *Choice) (*Choice, error) {
+	fresh := *c.Account
+	if err := s.fetchProfiles(ctx, &fresh); err != nil {
+		return nil, err
+	}
+	if err := s.updateAccount(&fresh, func(a *Account) { a.Document, a.Fetched = fresh.Document, fresh.Fetched }); err != nil {
+		return nil, err
+	}
+	return s.choice(c.ref())
+}
+
+// live returns the current profile, fetched again if it has expired.
+func (s *Switcher) live(ctx context.Context, name string) (*Choice, error) {
+	c, _, err := s.Current(name)
+	if err == nil && c.Expired() {
+		c, err = s.refetch(ctx, c)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return c, c.usable()
+}
