@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -22,7 +21,7 @@ import (
 // check runs foyer check, and returns its report and how it ended.
 func (r *rig) check(t *testing.T, args ...string) (*check.Report, *exec.Cmd) {
 	t.Helper()
-	cmd := exec.Command(filepath.Join(r.dir, "foyer"), append([]string{"check", "--json"}, args...)...)
+	cmd := exec.Command(foyerPath(), append([]string{"check", "--json"}, args...)...)
 	cmd.Env, cmd.Stderr = []string{"HOME=" + r.dir, "FOYER_KEYCHAIN=off"}, t.Output()
 	out, _ := cmd.Output()
 	report := new(check.Report)
@@ -71,15 +70,15 @@ func TestCheckPassesFoyerServe(t *testing.T) {
 	} {
 		for name, config := range configs {
 			t.Run(front.name+", "+name, func(t *testing.T) {
-				r, back := &rig{t: t, dir: r.dir}, gateAddress(t)
+				r, back := &rig{t: t, dir: r.dir}, freeAddress(t)
 				public := back
 				if front.nginx != "" {
-					public = gateAddress(t)
+					public = freeAddress(t)
 					startNginx(t, public, strings.ReplaceAll(front.nginx, "127.0.0.1:8080", back))
 				}
 				file := strings.ReplaceAll(back, ":", "-") + ".yaml"
 				r.write(file, "name: Acme\nsummary: Acme's platform.\norigin: http://"+public+"\n"+front.config+config)
-				r.start(back, filepath.Join(r.dir, "foyer"), "serve", "--config", file, "--listen", back)
+				r.start(back, foyerPath(), "serve", "--config", file, "--listen", back)
 				require := slices.DeleteFunc(check.Families(), func(f string) bool {
 					return f == "setup" && config == "" || f == "links" && front.config != ""
 				})

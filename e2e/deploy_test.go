@@ -32,7 +32,7 @@ func TestDeployment(t *testing.T) {
 	r.must(err)
 	r.expect(string(dockerfile), "\nUSER 65532:65532\n")
 	line := regexp.MustCompile(`(?m)^RUN (.*go build.*)$`).FindSubmatch(dockerfile)[1]
-	binary := filepath.Join(r.dir, "foyer")
+	binary := foyerPath()
 	build := exec.Command("sh", "-c", strings.Replace(string(line), "-o /foyer", `-o "$0"`, 1), binary)
 	build.Dir, build.Env = "..", append(os.Environ(), "VERSION=9.9.9")
 	run(build)
@@ -77,7 +77,7 @@ func TestDeployment(t *testing.T) {
 	pod := objects[2].Spec.Template.Spec.Containers[0]
 	r.expect(pod.Image, "registry.acme.example/foyer:1")
 
-	public, admin := gateAddress(t), gateAddress(t)
+	public, admin := freeAddress(t), freeAddress(t)
 	here := strings.NewReplacer("/etc/foyer", "mounted", ":8080", public, ":9090", admin)
 	server := r.start(public, binary, strings.Fields(here.Replace(strings.Join(pod.Args, " ")))...)
 	for _, p := range []probe{pod.Start, pod.Ready, pod.Alive} {

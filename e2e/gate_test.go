@@ -54,7 +54,7 @@ func fenced(t *testing.T, page, language string) string {
 
 func TestSharingAHostWithNginx(t *testing.T) {
 	const sitePage = "the operator's site"
-	front := gateAddress(t)
+	front := freeAddress(t)
 	origin := "http://" + front
 	backend := serveGate(t, origin, "docs: ./docs\ndisable: [/, /robots.txt, /sitemap.xml]\n")
 	lines := strings.ReplaceAll(fenced(t, "sharing-a-host.md", "nginx"), "http://127.0.0.1:8080", backend)
@@ -115,5 +115,5 @@ func runNginx(t *testing.T, addr, lines string) {
 	if err := os.WriteFile(filepath.Join(dir, "nginx.conf"), []byte(conf+lines+"\n}\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	startListener(t, exec.Command(filepath.Join(gateTools(t), "conda", "bin", "nginx"), "-p", dir, "-c", "nginx.conf", "-e", "stderr"), addr)
+	startListener(t, exec.Command(filepath.Join(toolsDir(t), "conda", "bin", "nginx"), "-p", dir, "-c", "nginx.conf", "-e", "stderr"), addr)
 }

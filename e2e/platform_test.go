@@ -56,7 +56,7 @@ profiles:
 
 func TestVault(t *testing.T) {
 	t.Parallel()
-	r, addr := newRig(t, "jwt"), gateAddress(t)
+	r, addr := newRig(t, "jwt"), freeAddress(t)
 	r.start(addr, r.program("vault"), "server", "-dev", "-dev-no-store-token", "-dev-root-token-id=root", "-dev-listen-address="+addr, "-log-level=error")
 	vault := func(path, body string) string { return r.send("http://"+addr+"/v1/"+path, "root", body) }
 	r.await("200 ", func() string { return vault("secret/data/people/auth0%7C1/gateway", `{"data":{"key":"first"}}`) })

@@ -98,8 +98,8 @@ func TestThreeReplicasRideOutAMinuteOfChange(t *testing.T) {
 	var addrs []string
 	var replicas []*exec.Cmd
 	for range 3 {
-		addr := gateAddress(t)
-		addrs, replicas = append(addrs, addr), append(replicas, r.start(addr, filepath.Join(r.dir, "foyer"), "serve", "--listen", addr))
+		addr := freeAddress(t)
+		addrs, replicas = append(addrs, addr), append(replicas, r.start(addr, foyerPath(), "serve", "--listen", addr))
 	}
 	r.proxyTo(addrs)
 

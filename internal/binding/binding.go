@@ -33,6 +33,9 @@ type Tool struct {
 	// Competing lists variables with which a person picks a key, gateway or
 	// model of their own.
 	Competing []string
+	// Stranded, if set, fails when taking the applied gateway away would leave
+	// one that the person wrote themselves, without the credential beside it.
+	Stranded func(Host, Outcome) error
 
 	// managed returns the files with which an administrator overrides settings.
 	managed func(Host) []string

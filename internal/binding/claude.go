@@ -1,8 +1,10 @@
 package binding
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -26,6 +28,7 @@ func claude() *Tool {
 		wires:    []asp.WireAPI{asp.Messages},
 		settings: claudeSettings,
 		launch:   claudeLaunch,
+		Stranded: claudeStranded,
 	}
 }
 
@@ -86,6 +89,20 @@ func claudeGateway(v *view, d document) {
 		i := slices.IndexFunc(models, func(name string) bool { return strings.Contains(name, family) })
 		d.set(models[max(i, 0)], "env", "ANTHROPIC_DEFAULT_"+strings.ToUpper(family)+"_MODEL")
 	}
+}
+
+// claudeStranded catches a base URL that was edited by hand and so would outlast
+// the undo, although it still leads to the gateway.
+func claudeStranded(h Host, applied Outcome) error {
+	path := filepath.Join(applied.Dir, "settings.json")
+	var base string
+	_ = json.Unmarshal(h.Lookup(path, edit.JSON, "env", "ANTHROPIC_BASE_URL"), &base) // anything else is no URL
+	now, err := url.Parse(base)
+	was, _ := url.Parse(applied.Gateway)
+	if err == nil && was != nil && base != applied.Gateway && asp.Origin(now) == asp.Origin(was) {
+		return fmt.Errorf("env.ANTHROPIC_BASE_URL was edited in %s but still leads to the gateway, which would then be sent your own login\nremove that line and try again", path)
+	}
+	return nil
 }
 
 func claudeLaunch(l *Launch) error {

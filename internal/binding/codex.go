@@ -105,7 +105,8 @@ func codexLaunch(l *Launch) error {
 		l.noteExpiry()
 	}
 	// The shared background server would keep another terminal's environment.
-	if !l.typedFlag("--no-daemon") {
+	// A provider on the command line keeps Codex away from it already.
+	if l.gateway == nil && !l.typedFlag("--no-daemon") {
 		l.Args = []string{"--no-daemon"}
 	}
 	for _, s := range d.Settings {

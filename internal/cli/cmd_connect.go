@@ -99,19 +99,20 @@ func (p *person) offer(s *switcher.Switcher, c *switcher.Connection) error {
 		p.notef("next: 'foyer use PROFILE' sets up your tools, and 'foyer run --profile PROFILE -- COMMAND' starts one")
 		return nil
 	}
-	if !p.ask(fmt.Sprintf("set up your tools for %s (%s)?", plain.Line(c.Offer.DisplayName), plain.Line(c.Offer.Name)), true) {
-		p.notef("your tools are as they were; 'foyer use' picks a profile later")
-		return nil
-	}
-	opts := switcher.UseOptions{Suggested: c.Tools, DryRun: true}
-	if _, chosen := s.Helper(); !chosen {
-		opts.Helper = new(p.ask("with the helper, tools start as usual and ask foyer for their secrets; without it, you start them with 'foyer run'\nturn on the helper?", true))
-	}
+	helper, chosen := s.Helper()
+	opts := switcher.UseOptions{Suggested: c.Tools, Helper: new(helper || !chosen), DryRun: true}
 	preview, err := s.Use(c.Offer, opts)
 	if err != nil {
 		return err
 	}
 	p.printDiffs(preview)
-	opts.DryRun = false
+	if !p.ask(fmt.Sprintf("set up your tools for %s (%s), as shown?", plain.Line(c.Offer.DisplayName), plain.Line(c.Offer.Name)), true) {
+		p.notef("your tools are as they were; 'foyer use' picks a profile later")
+		return nil
+	}
+	if opts.DryRun = false; !chosen {
+		*opts.Helper = p.ask("with the helper, tools start as usual and ask foyer for their secrets\n"+
+			"without it, settings name variables and you start tools with 'foyer run'\nturn on the helper?", true)
+	}
 	return p.use(s, c.Offer, opts)
 }

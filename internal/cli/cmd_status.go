@@ -105,7 +105,7 @@ func (a *app) printTools(tools []switcher.ToolStatus, full bool) {
 	}
 	t.flush()
 	if drifted {
-		fmt.Fprintln(a.stdout, "'foyer use' puts the profile's settings back; 'foyer use --none' keeps your changes.")
+		fmt.Fprintln(a.stdout, "'foyer use PROFILE' puts the profile's settings back; 'foyer use --none' keeps your changes.")
 	}
 }
 

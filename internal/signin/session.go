@@ -25,7 +25,6 @@ type Session struct {
 
 	AccessToken  string    `json:"access_token"`
 	RefreshToken string    `json:"refresh_token,omitempty"`
-	Scope        string    `json:"scope,omitempty"` // as granted
 	Issued       time.Time `json:"issued"`
 	Expiry       time.Time `json:"expiry,omitzero"`
 }
@@ -103,7 +102,6 @@ func (s *Session) redeem(ctx context.Context, client *fetch.Client, grantType st
 	var answer struct {
 		AccessToken  string      `json:"access_token"`
 		RefreshToken string      `json:"refresh_token"`
-		Scope        string      `json:"scope"`
 		ExpiresIn    json.Number `json:"expires_in"`
 	}
 	form.Set("grant_type", grantType)
@@ -115,7 +113,6 @@ func (s *Session) redeem(ctx context.Context, client *fetch.Client, grantType st
 		return fmt.Errorf("%s gave no access token", s.TokenEndpoint)
 	}
 	s.AccessToken, s.RefreshToken = answer.AccessToken, cmp.Or(answer.RefreshToken, s.RefreshToken)
-	s.Scope = cmp.Or(s.Scope, answer.Scope, s.Grant.Scope)
 	s.Issued, s.Expiry = asked, time.Time{}
 	if life := seconds(answer.ExpiresIn, 0); life > 0 {
 		s.Expiry = asked.Add(life)
@@ -144,8 +141,8 @@ func (s *Session) refresh(ctx context.Context, client *fetch.Client) error {
 		return s.redeem(ctx, client, "refresh_token", form)
 	}
 	err := ask(s.Grant.Scope)
-	if errorCode(err) == "invalid_scope" && s.Scope != s.Grant.Scope {
-		err = ask(s.Scope) // less was granted than was asked for
+	if errorCode(err) == "invalid_scope" {
+		err = ask("") // less was granted than was asked for; none means what was granted
 	}
 	switch errorCode(err) {
 	case "invalid_grant", "invalid_client", "invalid_scope", "unauthorized_client":

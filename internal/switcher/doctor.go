@@ -192,12 +192,12 @@ func (s *Switcher) examineTools(report func(Finding)) {
 	for _, have := range st.Tools {
 		tool := binding.ByID(have.ID)
 		if len(have.Drift) > 0 {
-			report(Finding{have.ID, Broken, strings.Join(have.Drift, "\n") + "\nrun 'foyer use' to put the profile's settings back"})
+			report(Finding{have.ID, Broken, strings.Join(have.Drift, "\n") + "\nrun 'foyer use PROFILE' to put the profile's settings back"})
 		} else {
 			report(Finding{have.ID, OK, strings.Join(append([]string{"settings in " + have.Dir}, have.Notes...), "\n")})
 		}
 		if dir := tool.Dir(host); !sameFolder(dir, have.Dir) {
-			report(Finding{have.ID, Warning, "started here it would read " + dir + " instead\nrun 'foyer use' here to move the settings"})
+			report(Finding{have.ID, Warning, "started here it would read " + dir + " instead\nrun 'foyer use PROFILE' here to move the settings"})
 		}
 		winner := "yours wins when the tool is started plainly; the profile wins under 'foyer run'"
 		if have.Gateway != "" {
@@ -215,7 +215,7 @@ func (s *Switcher) examineTools(report func(Finding)) {
 		if in, err := s.readApplied(); err == nil && in.Foyer != "" {
 			_, err := os.Stat(in.Foyer)
 			if err != nil {
-				err = fmt.Errorf("settings name %s, which is gone\nrun 'foyer use' again", in.Foyer)
+				err = fmt.Errorf("settings name %s, which is gone\nrun 'foyer use PROFILE' again", in.Foyer)
 			}
 			report(finding("helper", err, "%s", in.Foyer))
 		}

@@ -3,6 +3,7 @@ package switcher
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,6 +19,11 @@ func (s *Switcher) guardConversations(old, next *applied) error {
 			continue
 		}
 		was, now := cmp.Or(old.Tools[tool.ID], new(binding.Applied)), cmp.Or(next.Tools[tool.ID], new(binding.Applied))
+		if was.Gateway != "" && tool.Stranded != nil {
+			if err := tool.Stranded(newHost(os.Getenv), was.Outcome); err != nil {
+				return err
+			}
+		}
 		if was.Gateway != "" && (now.Gateway == "" || now.Dir != was.Dir) {
 			if pids := running(tool, was.Dir); pids != "" {
 				return fmt.Errorf("%s is running (process %s), and would keep the gateway but send it your own login\nquit it and try again", tool.Name, pids)

@@ -2,12 +2,17 @@
 // keys that rotate. Whoever is named in login_hint is signed in at once, as a
 // member of the group of that name.
 //
-// Usage: platform-idp.cjs HOST:PORT KEYS_FILE jwt|opaque. SIGHUP reads the keys again.
+// With "pages", a person signs in on the provider's own pages instead, and access
+// tokens last four seconds.
+//
+// Usage: idp.cjs HOST:PORT KEYS_FILE jwt|opaque|pages. SIGHUP reads the keys again.
 const { readFileSync } = require("node:fs");
 const { createServer } = require("node:http");
 const { Provider, errors } = require("oidc-provider");
 
-const [address, keysFile, format] = process.argv.slice(2);
+const [address, keysFile, mode] = process.argv.slice(2);
+const pages = mode === "pages";
+const format = pages ? "jwt" : mode;
 const exchange = "urn:ietf:params:oauth:grant-type:token-exchange";
 const accessToken = "urn:ietf:params:oauth:token-type:access_token";
 
@@ -21,15 +26,18 @@ function newProvider() {
         client_id: "foyer",
         application_type: "native",
         token_endpoint_auth_method: "none",
-        grant_types: ["authorization_code", "refresh_token"],
+        grant_types: ["authorization_code", "refresh_token", "urn:ietf:params:oauth:grant-type:device_code"],
         redirect_uris: ["http://127.0.0.1:51789/callback"],
       },
       { client_id: "foyer-server", client_secret: "made up+secret", grant_types: [exchange], response_types: [] },
     ],
     findAccount: (_, accountId) => ({ accountId, claims: () => ({ sub: accountId }) }),
     extraTokenClaims: (_, token) => ({ groups: [token.accountId] }),
+    ttl: { AccessToken: pages ? 4 : 3600 },
     features: {
-      devInteractions: { enabled: false },
+      devInteractions: { enabled: pages },
+      deviceFlow: { enabled: true },
+      registration: { enabled: true },
       introspection: { enabled: true, allowedPolicy: (_, client) => client.clientId === "foyer-server" },
       revocation: { enabled: true },
       resourceIndicators: {
@@ -53,9 +61,10 @@ process.on("SIGHUP", () => (provider = newProvider()));
 
 const { hostname, port } = new URL(`http://${address}`);
 createServer(async (req, res) => {
-  if (!req.url.startsWith("/interaction/")) return provider.callback()(req, res);
+  if (pages || !req.url.startsWith("/interaction/")) return provider.callback()(req, res);
   const { params } = await provider.interactionDetails(req, res);
-  const grant = new provider.Grant({ accountId: params.login_hint, clientId: params.client_id });
+  const accountId = params.login_hint ?? "engineering";
+  const grant = new provider.Grant({ accountId, clientId: params.client_id });
   grant.addOIDCScope(params.scope);
-  await provider.interactionFinished(req, res, { login: { accountId: params.login_hint }, consent: { grantId: await grant.save() } });
+  await provider.interactionFinished(req, res, { login: { accountId }, consent: { grantId: await grant.save() } });
 }).listen(port, hostname);

@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-func gateTools(t *testing.T) string {
+func toolsDir(t *testing.T) string {
 	t.Helper()
 	dir, err := filepath.Abs("../.tools")
 	if err != nil {
@@ -25,7 +25,7 @@ func gateTools(t *testing.T) string {
 	return dir
 }
 
-func gateAddress(t *testing.T) string {
+func freeAddress(t *testing.T) string {
 	t.Helper()
 	l, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
@@ -39,7 +39,7 @@ func gateAddress(t *testing.T) string {
 // listens. An empty origin means that same address.
 func serveGate(t *testing.T, origin, lines string) string {
 	t.Helper()
-	dir, addr := t.TempDir(), gateAddress(t)
+	dir, addr := t.TempDir(), freeAddress(t)
 	files := maps.Clone(gateDocs)
 	files["foyer.yaml"] = "name: Acme\nsummary: Acme's platform.\norigin: " + cmp.Or(origin, "http://"+addr) + "\n" + lines
 	for name, text := range files {
@@ -48,10 +48,7 @@ func serveGate(t *testing.T, origin, lines string) string {
 			t.Fatal(err)
 		}
 	}
-	if out, err := exec.Command("go", "build", "-o", dir, "../cmd/foyer").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
-	cmd := exec.Command(filepath.Join(dir, "foyer"), "serve", "--listen", addr)
+	cmd := exec.Command(foyerPath(), "serve", "--listen", addr)
 	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "FOYER_KEYCHAIN=off"}
 	startListener(t, cmd, addr)
 	return "http://" + addr
@@ -80,7 +77,7 @@ func startListener(t *testing.T, cmd *exec.Cmd, addr string) {
 // nodeTool runs a program from npm and returns its standard output.
 func nodeTool(t *testing.T, name string, args ...string) string {
 	t.Helper()
-	return nodeFile(t, filepath.Join(gateTools(t), "node_modules", ".bin", name), args)
+	return nodeFile(t, filepath.Join(toolsDir(t), "node_modules", ".bin", name), args)
 }
 
 // nodeScript runs a script in testdata and returns its standard output.
@@ -97,12 +94,12 @@ func nodeFile(t *testing.T, path string, args []string) string {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()
-	bin := filepath.Join(gateTools(t), "conda", "bin")
+	bin := filepath.Join(toolsDir(t), "conda", "bin")
 	cmd := exec.CommandContext(ctx, filepath.Join(bin, "node"), append([]string{path}, args...)...)
 	var stderr strings.Builder
 	cmd.Dir, cmd.Stderr = t.TempDir(), &stderr
 	cmd.Env = []string{
-		"HOME=" + cmd.Dir, "PATH=" + bin + ":/usr/bin:/bin", "NODE_PATH=" + filepath.Join(gateTools(t), "node_modules"),
+		"HOME=" + cmd.Dir, "PATH=" + bin + ":/usr/bin:/bin", "NODE_PATH=" + filepath.Join(toolsDir(t), "node_modules"),
 		"REDOCLY_TELEMETRY=off", "REDOCLY_SUPPRESS_UPDATE_NOTICE=true",
 	}
 	out, err := cmd.Output()

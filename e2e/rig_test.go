@@ -28,19 +28,16 @@ type rig struct {
 	dir      string
 	origin   string
 	client   *http.Client
-	format   string // of access tokens: jwt or opaque
+	format   string // of access tokens: jwt or opaque; "pages" is jwt with real sign-in pages
 	issuer   string
 	provider *exec.Cmd
 }
 
 func newRig(t *testing.T, format string) *rig {
-	r := &rig{t: t, dir: t.TempDir(), format: format, origin: "http://" + gateAddress(t), issuer: "http://" + gateAddress(t)}
+	r := &rig{t: t, dir: t.TempDir(), format: format, origin: "http://" + freeAddress(t), issuer: "http://" + freeAddress(t)}
 	r.client = &http.Client{Timeout: 20 * time.Second}
 	r.setProviderKeys(issuertest.NewKey(t))
 	r.startProvider()
-	if out, err := exec.Command("go", "build", "-o", r.dir, "../cmd/foyer").CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, out)
-	}
 	return r
 }
 
@@ -64,8 +61,8 @@ func (r *rig) start(addr, program string, args ...string) *exec.Cmd {
 	cmd := exec.Command(program, args...)
 	cmd.Dir = r.dir
 	cmd.Env = []string{
-		"HOME=" + r.dir, "FOYER_KEYCHAIN=off", "NODE_PATH=" + filepath.Join(gateTools(r.t), "node_modules"),
-		"GATEWAY_KEY=made-up-key", "CLIENT_SECRET=made up+secret",
+		"HOME=" + r.dir, "FOYER_KEYCHAIN=off", "NODE_PATH=" + filepath.Join(toolsDir(r.t), "node_modules"),
+		"GATEWAY_KEY=made-up-key", "OTHER_KEY=made-up-other-key", "MCP_KEY=made-up-mcp-key", "CLIENT_SECRET=made up+secret",
 	}
 	var log strings.Builder
 	cmd.Stderr = &log
@@ -78,7 +75,7 @@ func (r *rig) start(addr, program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (r *rig) program(name string) string { return filepath.Join(gateTools(r.t), "conda", "bin", name) }
+func (r *rig) program(name string) string { return filepath.Join(toolsDir(r.t), "conda", "bin", name) }
 
 // setProviderKeys takes effect when the provider starts or gets SIGHUP.
 func (r *rig) setProviderKeys(keys ...jose.JSONWebKey) {
@@ -88,7 +85,7 @@ func (r *rig) setProviderKeys(keys ...jose.JSONWebKey) {
 }
 
 func (r *rig) startProvider() {
-	script, err := filepath.Abs("testdata/platform-idp.cjs")
+	script, err := filepath.Abs("testdata/idp.cjs")
 	r.must(err)
 	addr := strings.TrimPrefix(r.issuer, "http://")
 	r.provider = r.start(addr, r.program("node"), script, addr, "provider-keys.json", r.format)
@@ -103,7 +100,7 @@ func (r *rig) configure(lines string) {
 func (r *rig) serve(lines string) {
 	r.configure(lines)
 	addr := strings.TrimPrefix(r.origin, "http://")
-	r.start(addr, filepath.Join(r.dir, "foyer"), "serve", "--listen", addr)
+	r.start(addr, foyerPath(), "serve", "--listen", addr)
 }
 
 // signIn runs the code flow, with the settings that the platform publishes, for
