@@ -36,6 +36,10 @@ type Tool struct {
 	// Stranded, if set, fails when taking the applied gateway away would leave
 	// one that the person wrote themselves, without the credential beside it.
 	Stranded func(Host, Outcome) error
+	// Redirected, if set, is called from the tool's token command. It fails when
+	// the tool would send the token anywhere but to the gateway's base URL.
+	// With launched, "foyer run" gave the tool that URL.
+	Redirected func(h Host, gateway string, launched bool) error
 
 	// managed returns the files with which an administrator overrides settings.
 	managed func(Host) []string
@@ -185,6 +189,8 @@ type view struct {
 	*Plan
 	Outcome
 	tool *Tool
+	// launching is set for one run, as opposed to the settings.
+	launching bool
 	// gateway is nil when there is no provider that the tool speaks.
 	gateway *Gateway
 	servers []server

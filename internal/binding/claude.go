@@ -1,10 +1,8 @@
 package binding
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,21 +12,25 @@ import (
 	"github.com/foyer/foyer/internal/edit"
 )
 
-const claudeHeaders = "ANTHROPIC_CUSTOM_HEADERS"
+const (
+	claudeBase    = "ANTHROPIC_BASE_URL"
+	claudeHeaders = "ANTHROPIC_CUSTOM_HEADERS"
+)
 
 func claude() *Tool {
 	return &Tool{
 		ID: "claude", Name: "Claude Code", Command: "claude", Terminal: true, Live: true,
 		Dir:       func(h Host) string { return h.dir("CLAUDE_CONFIG_DIR", ".claude") },
-		Competing: append(claudeOwn(), claudeHeaders, "ANTHROPIC_BASE_URL", "ANTHROPIC_MODEL"),
+		Competing: append(claudeOwn(), claudeHeaders, claudeBase, "ANTHROPIC_MODEL"),
 		project:   []string{".claude/settings.json", ".claude/settings.local.json"},
 		managed: func(h Host) []string {
 			return []string{h.systemFile("claude-code", "ClaudeCode", `Program Files\ClaudeCode`, "managed-settings.json")}
 		},
-		wires:    []asp.WireAPI{asp.Messages},
-		settings: claudeSettings,
-		launch:   claudeLaunch,
-		Stranded: claudeStranded,
+		wires:      []asp.WireAPI{asp.Messages},
+		settings:   claudeSettings,
+		launch:     claudeLaunch,
+		Stranded:   claudeStranded,
+		Redirected: claudeRedirected,
 	}
 }
 
@@ -74,7 +76,7 @@ func claudeGateway(v *view, d document) {
 	if g.secret == nil || g.header == "" {
 		d.set("", "env", claudeHeaders)
 	}
-	d.set(g.BaseURL(), "env", "ANTHROPIC_BASE_URL")
+	d.set(g.BaseURL(), "env", claudeBase)
 	for _, name := range claudeOwn() {
 		d.set("", "env", name)
 	}
@@ -89,20 +91,6 @@ func claudeGateway(v *view, d document) {
 		i := slices.IndexFunc(models, func(name string) bool { return strings.Contains(name, family) })
 		d.set(models[max(i, 0)], "env", "ANTHROPIC_DEFAULT_"+strings.ToUpper(family)+"_MODEL")
 	}
-}
-
-// claudeStranded catches a base URL that was edited by hand and so would outlast
-// the undo, although it still leads to the gateway.
-func claudeStranded(h Host, applied Outcome) error {
-	path := filepath.Join(applied.Dir, "settings.json")
-	var base string
-	_ = json.Unmarshal(h.Lookup(path, edit.JSON, "env", "ANTHROPIC_BASE_URL"), &base) // anything else is no URL
-	now, err := url.Parse(base)
-	was, _ := url.Parse(applied.Gateway)
-	if err == nil && was != nil && base != applied.Gateway && asp.Origin(now) == asp.Origin(was) {
-		return fmt.Errorf("env.ANTHROPIC_BASE_URL was edited in %s but still leads to the gateway, which would then be sent your own login\nremove that line and try again", path)
-	}
-	return nil
 }
 
 func claudeLaunch(l *Launch) error {

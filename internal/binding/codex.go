@@ -17,7 +17,7 @@ func codex() *Tool {
 		wires:     []asp.WireAPI{asp.Responses},
 		merges:    true,
 		settings: func(s *Settings) {
-			codexConfig(&s.view, s.open(s.file("config.toml"), edit.TOML, edit.NoLock), false)
+			codexConfig(&s.view, s.open(s.file("config.toml"), edit.TOML, edit.NoLock))
 			s.offerMarketplaces("one that Codex has not cloned breaks its list of the others", "codex plugin marketplace add")
 			s.noteRun(s.gateway != nil && !codexRenews(s.gateway))
 		},
@@ -54,8 +54,8 @@ type codexServer struct {
 // codexRenews reports whether the token command serves: it gives only a bearer.
 func codexRenews(g *Gateway) bool { return g.bridged() && g.header == "" }
 
-func codexConfig(v *view, d document, launching bool) {
-	exported := launching && len(v.Secrets) > 0
+func codexConfig(v *view, d document) {
+	exported := v.launching && len(v.Secrets) > 0
 	if g := v.gateway; g != nil {
 		p := codexProvider{Name: v.label(), BaseURL: g.URL, WireAPI: asp.Responses}
 		switch {
@@ -100,7 +100,7 @@ func codexLaunch(l *Launch) error {
 	for _, name := range l.masked() {
 		d.set(false, "mcp_servers", name, "enabled")
 	}
-	codexConfig(&l.view, d, true)
+	codexConfig(&l.view, d)
 	if l.gateway != nil && !codexRenews(l.gateway) {
 		l.noteExpiry()
 	}

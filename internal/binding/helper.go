@@ -14,6 +14,9 @@ func (v *view) bridgeArgs(s server) []string { return v.helperArgs("bridge", "--
 // gets no token for it.
 func (v *view) tokenArgs() []string {
 	args := v.helperArgs("token", "--tool", v.tool.ID, "--gateway", Fingerprint(v.gateway.BaseURL()))
+	if v.launching {
+		args = append(args, "--launched")
+	}
 	if !v.gateway.secret.Helper {
 		args = append(args, "--inherit")
 	}

@@ -39,7 +39,7 @@ type Variable struct{ Name, Value, Secret string }
 // profile left in its settings, or an error that says why it cannot be done.
 func (t *Tool) Launch(p *Plan, applied *Applied, typed []string) (*Launch, error) {
 	l := &Launch{view: t.view(p), applied: applied, typed: typed, Files: map[string][]byte{}}
-	if t.launch == nil {
+	if l.launching = true; t.launch == nil {
 		return l, l.needUse()
 	}
 	if err := t.launch(l); err != nil {

@@ -34,6 +34,7 @@ refuses to print to a terminal.`,
 	flags.StringVar(&opts.Variable, "variable", "", "the profile's `variable` (default: the gateway's)")
 	flags.StringVar(&opts.Tool, "tool", "", "the `id` of the tool that asks")
 	flags.StringVar(&opts.Gateway, "gateway", "", "refuse unless the profile's gateway still has this `fingerprint`")
+	flags.BoolVar(&opts.Launched, "launched", false, "the tool got its gateway from 'foyer run', which outranks a checkout's settings")
 	flags.BoolVar(&opts.Inherit, "inherit", false, "take the value that 'foyer run' has already fetched")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if isTerminal(a.stdout) {

@@ -1,6 +1,7 @@
 package switcher
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -25,6 +26,8 @@ type TokenOptions struct {
 	Tool string
 	// Gateway is the fingerprint of the base URL that the tool was given.
 	Gateway string
+	// Launched says that "foyer run" gave the tool that base URL.
+	Launched bool
 	// Inherit takes the value that an enclosing run has already fetched.
 	Inherit bool
 }
@@ -66,23 +69,22 @@ func (s *Switcher) Token(ctx context.Context, name string, opts TokenOptions) (s
 // checkGateway refuses a tool that would send the token anywhere but to the
 // profile's gateway.
 func checkGateway(c *Choice, opts TokenOptions) error {
-	if tool := binding.ByID(opts.Tool); tool != nil && opts.Gateway != "" {
-		if g := tool.Gateway(c.Profile); g == nil || binding.Fingerprint(g.BaseURL()) != opts.Gateway {
-			return fmt.Errorf("the gateway of %s has changed since %s was set up\nrun 'foyer connect' and start the tool again", plain.Line(c.Name), tool.Name)
-		}
+	// A command written by hand names no tool, and may be Claude Code's.
+	tool := binding.ByID(cmp.Or(opts.Tool, "claude"))
+	if tool == nil {
+		return fmt.Errorf("there is no tool %q", opts.Tool)
 	}
-	// Claude Code puts the base URL in force, a checkout's too, in its helper's
-	// environment.
-	const variable = "ANTHROPIC_BASE_URL"
-	base, set := os.LookupEnv(variable)
-	if opts.Tool != "" && opts.Tool != "claude" || !set && (opts.Tool == "" || os.Getenv("CLAUDE_CODE_ENTRYPOINT") == "") {
+	base := ""
+	if g := tool.Gateway(c.Profile); g != nil {
+		base = g.BaseURL()
+	}
+	if opts.Gateway != "" && binding.Fingerprint(base) != opts.Gateway {
+		return fmt.Errorf("the gateway of %s has changed since %s was set up\nrun 'foyer connect' and start the tool again", plain.Line(c.Name), tool.Name)
+	}
+	if tool.Redirected == nil {
 		return nil
 	}
-	if g := binding.GatewayFor(c.Profile, asp.Messages); g == nil || strings.TrimRight(base, "/") != g.BaseURL() {
-		return fmt.Errorf("%s is not the gateway of %s, so the token is withheld\nlook for it in this checkout's .claude folder, or start with 'foyer run -- claude', which overrides it",
-			variable, plain.Line(c.Name))
-	}
-	return nil
+	return tool.Redirected(newHost(os.Getenv), base, opts.Launched)
 }
 
 // secret returns one variable's value without asking the person anything.
