@@ -71,7 +71,7 @@ func NewIndex(pages []*Page, opts *IndexOptions) (*Index, error) {
 	vocab := &vocabulary{language: lang, ids: map[string]uint32{}, forms: map[string]uint32{}}
 	readers := make([]*pageReader, workersFor(len(pages)))
 	for i := range readers {
-		readers[i] = &pageReader{vocab: vocab, words: map[string][]uint32{}}
+		readers[i] = &pageReader{vocab: vocab, words: map[string]termRun{}}
 	}
 	found := make([][]posting, len(pages))
 	inParallel(len(pages), func(worker, i int) { x.docs[i], found[i] = readers[worker].read(pages[i]) })
@@ -178,13 +178,17 @@ func (v *vocabulary) idOf(form string) uint32 {
 // A pageReader turns pages into postings, one at a time.
 type pageReader struct {
 	vocab *vocabulary
-	words map[string][]uint32 // the terms of each word met so far
+	words map[string]termRun // the terms of each word met so far
+	terms []uint32
 
 	slots   []int // by term: one more than its place in tallies, or 0
 	tallies []tally
 	length  int
 	scratch []byte
 }
+
+// A termRun is a part of a pageReader's terms, in a third of a slice's space.
+type termRun struct{ start, end uint32 }
 
 // A tally counts one term in the page being read.
 type tally struct {
@@ -251,17 +255,20 @@ func (r *pageReader) add(text string, weight int) {
 }
 
 func (r *pageReader) termsOf(word string) []uint32 {
-	if terms, ok := r.words[word]; ok {
-		return terms
+	if run, ok := r.words[word]; ok {
+		return r.terms[run.start:run.end]
 	}
-	var terms []uint32
+	start := len(r.terms)
 	forms(word, func(form string) {
 		if !r.vocab.language.isFiller(form) {
-			terms = append(terms, r.vocab.idOf(form))
+			r.terms = append(r.terms, r.vocab.idOf(form))
 		}
 	})
+	terms := r.terms[start:]
 	if len(word) <= maxWord {
-		r.words[word] = terms
+		r.words[word] = termRun{uint32(start), uint32(len(r.terms))}
+	} else {
+		r.terms = r.terms[:start]
 	}
 	return terms
 }

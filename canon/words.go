@@ -14,32 +14,41 @@ const maxWord = 80 // bytes; anything longer is data
 // nextWord returns the first run of letters, digits and underscores in s, and
 // what follows it. At the end the word is empty.
 func nextWord(s string) (word, rest string) {
-	start := -1
-	for i := 0; i < len(s); {
-		c, size := s[i], 1
-		in := isLetter(c) || isDigit(c) || c == '_'
-		if c >= utf8.RuneSelf {
-			var r rune
-			r, size = utf8.DecodeRuneInString(s[i:])
-			in = isWordRune(r)
+	start, i := 0, 0
+	for {
+		for i < len(s) && asciiWord[s[i]>>6]>>(s[i]&63)&1 != 0 {
+			i++
 		}
-		if in && start < 0 {
-			start = i
-		} else if !in && start >= 0 {
+		if i == len(s) {
+			return s[start:], ""
+		}
+		size := 1
+		if s[i] >= utf8.RuneSelf {
+			var r rune
+			if r, size = utf8.DecodeRuneInString(s[i:]); isWordRune(r) {
+				i += size
+				continue
+			}
+		}
+		if i > start {
 			return s[start:i], s[i:]
 		}
 		i += size
+		start = i
 	}
-	if start < 0 {
-		return "", ""
-	}
-	return s[start:], ""
 }
+
+// asciiWord has a bit for each byte, set for 0-9, A-Z, _ and a-z.
+var asciiWord = [4]uint64{(1<<10 - 1) << '0', (1<<26-1)<<('A'-64) | 1<<('_'-64) | (1<<26-1)<<('a'-64)}
 
 // forms calls emit with each lower-case form under which a word is found. An
 // identifier gives its parts joined and then each part, so that maxRetries and
 // max_retries agree. A script without spaces gives overlapping pairs.
 func forms(word string, emit func(string)) {
+	if isSimple(word) {
+		emit(strings.ToLower(word))
+		return
+	}
 	runes := []rune(norm.NFKC.String(word))
 	for len(runes) > 0 {
 		n, dense := 1, isUnspaced(runes[0])
@@ -53,6 +62,16 @@ func forms(word string, emit func(string)) {
 		}
 		runes = runes[n:]
 	}
+}
+
+// isSimple reports whether a word is ASCII and has only one part, as most are.
+func isSimple(word string) bool {
+	for i := range len(word) {
+		if c := word[i]; c >= utf8.RuneSelf || c == '_' || i > 0 && c >= 'A' && c <= 'Z' {
+			return false
+		}
+	}
+	return word != "" && len(word) <= maxWord
 }
 
 func isUnspaced(r rune) bool {

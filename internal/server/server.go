@@ -12,7 +12,6 @@ import (
 	"maps"
 	"net"
 	"net/http"
-	"runtime/debug"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -84,8 +83,7 @@ func (s *Server) swap() error {
 	}
 	s.limiter.Configure(snap.rate, snap.proxies)
 	s.current.Store(snap)
-	// Indexing leaves as much garbage as it keeps, and an idle server would hold it for minutes.
-	go debug.FreeOSMemory()
+	go settleMemory()
 	return nil
 }
 
