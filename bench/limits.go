@@ -57,14 +57,18 @@ func (l *lab) tryLimits() {
 	h, s := l.connected()
 	try("a 100 MB message to `bridge`", h, strings.Repeat("x", 100e6), "32 MiB", "bridge", "--server", "s0")
 	put(h, "selection.json", "")
-	try("a 4 GiB Castle selection", h, "", "1 MiB", "castle", "plan", "--selection", "selection.json")
+	try("a 4 GiB Castle selection", h, "", "1024 KiB", "castle", "plan", "--selection", "selection.json")
 	h.run("use", "--none")
 	put(h, ".claude.json", "")
 	try("a 4 GiB settings file", h, "", "256 MiB", useArgs(s)...)
 	put(h, ".claude.json", `{"a":`+nested)
 	try("settings nested a million deep", h, "", "nest", useArgs(s)...)
 
-	endless := "http://" + l.serve(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+	endless := "http://" + l.serve(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != pathCompass && r.URL.Path != "/.well-known/agent-setup" {
+			http.NotFound(w, r)
+			return
+		}
 		w.Header().Set("Content-Type", "application/json")
 		for spaces := strings.Repeat(" ", 64<<10); ; {
 			if _, err := io.WriteString(w, spaces); err != nil {

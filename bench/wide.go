@@ -179,10 +179,9 @@ func (l *lab) wideRoutes() {
 // every other links to.
 func (s *site) routes(query string) map[string]request {
 	page := pageName(0)
-	urn := request{url: s.origin + pathSearch}.search("foyer")[0].ID
-	urn = urn[:strings.Index(urn, ":doc/")] + ":doc/" + page
+	urn := "urn:agenttool:doc/" + page
 	fill := strings.NewReplacer("{urn}", url.QueryEscape(urn), "{type}", "DoctrineDoc", "{page}", page, "{did}", url.QueryEscape(agentID),
-		"{room}", "room0", "{id}", "p0")
+		"{room}", "room0", "{id}", "p0", "{name}", "route-not-found")
 	api, rooms := s.profiles().token, s.issuer.token(s.origin+pathRooms)
 	routes := map[string]request{}
 	add := func(name, path, body string) {
@@ -197,7 +196,7 @@ func (s *site) routes(query string) map[string]request {
 	for line := range strings.Lines(s.run("serve", "--dry-run")) {
 		words := strings.Fields(line)
 		switch method, path := words[0], strings.TrimPrefix(words[1], s.origin); {
-		case strings.Contains(path, "{image}"):
+		case strings.Contains(path, "{file}"):
 		case method == "GET":
 			add("", path, "")
 		case strings.HasPrefix(path, "/v1/mcp"):
