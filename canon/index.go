@@ -258,7 +258,8 @@ func (r *pageReader) termsOf(word string) []uint32 {
 	if run, ok := r.words[word]; ok {
 		return r.terms[run.start:run.end]
 	}
-	start := len(r.terms)
+	// Keys that lie together compare faster than those all over the pages.
+	word, start := strings.Clone(word), len(r.terms)
 	forms(word, func(form string) {
 		if !r.vocab.language.isFiller(form) {
 			r.terms = append(r.terms, r.vocab.idOf(form))

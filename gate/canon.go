@@ -212,9 +212,11 @@ func (g *Gate) serveEntry(w http.ResponseWriter, r *http.Request) {
 	case unencoded:
 		redirect(w, r, canonical, http.StatusMovedPermanently)
 	case neighbors:
-		g.newResponse(doors.TypeJSON, cachePlain, jsonBody(g.registry.Neighbors(e))).ServeHTTP(w, r)
+		g.large.get("neighbors "+e.URN, func() *response {
+			return g.newResponse(doors.TypeJSON, cachePlain, jsonBody(g.registry.Neighbors(e)))
+		}).ServeHTTP(w, r)
 	case prefersHTML(r):
-		g.html(cachePlain, "page", g.pageView(e.Page), "Accept").ServeHTTP(w, r)
+		g.pageHTML(e.Page).ServeHTTP(w, r)
 	default:
 		out := entry{Entry: *e, NeighborsURL: g.cfg.Origin + canonical + neighborsSuffix}
 		if r.URL.Query().Get("include") == "raw" {

@@ -38,6 +38,7 @@ type Gate struct {
 	exact    map[string]*route
 	link     string // the Link header
 	refusals map[problemType]*response
+	large    cache
 }
 
 // A Door is one public address.

@@ -2,9 +2,11 @@ package gate
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/foyer/foyer/canon"
@@ -95,6 +97,27 @@ type lookupResult struct {
 	Neighbors canon.Neighbors `json:"neighbors"`
 }
 
+// lookup expands at most a page of neighbors on each side. The entry itself
+// still names them all.
+func (g *Gate) lookup(e *canon.Entry) lookupResult {
+	near := *e
+	near.References, _ = mcphttp.Page(e.References, 0)
+	near.ReferencedBy, _ = mcphttp.Page(e.ReferencedBy, 0)
+	return lookupResult{e, g.registry.Neighbors(&near)}
+}
+
+// A typePage is part of a type's list. Count is still that of the whole.
+type typePage struct {
+	typeEntries
+	NextOffset int `json:"next_offset,omitempty"`
+}
+
+func (g *Gate) typePage(name string, offset int) typePage {
+	page := typePage{typeEntries: g.typeEntries(name)}
+	page.Concepts, page.NextOffset = mcphttp.Page(page.Concepts, offset)
+	return page
+}
+
 // A summary has Registry in the tool and RegistryMeta in the resource.
 type summary struct {
 	TotalConcepts int            `json:"totalConcepts"`
@@ -133,13 +156,16 @@ func (g *Gate) graphServer() *mcphttp.Server {
 				if e == nil {
 					return mcphttp.Errorf("no entry has that URN; use canon.by_type to list them")
 				}
-				return mcphttp.JSON(lookupResult{e, reg.Neighbors(e)})
+				return mcphttp.JSON(g.lookup(e))
 			},
 		}, {
-			Name: "canon.by_type", Title: "List entries of a type", Description: "List every entry of one type.",
-			Params: []mcphttp.Param{{Name: "type", Description: "A type from canon.list_types."}},
+			Name: "canon.by_type", Title: "List entries of a type", Description: "List the entries of one type. If there are more, the result has next_offset.",
+			Params: []mcphttp.Param{
+				{Name: "type", Description: "A type from canon.list_types."},
+				{Name: "offset", Description: "The next_offset of the previous result.", Optional: true, Integer: true, Max: math.MaxInt32},
+			},
 			Call: func(_ context.Context, args mcphttp.Args) mcphttp.Result {
-				return mcphttp.JSON(g.typeEntries(args.String("type")))
+				return mcphttp.JSON(g.typePage(args.String("type"), args.Int("offset")))
 			},
 		},
 			{Name: "canon.list_types", Title: "List types", Description: "List the types of entry, with counts.", Call: always(g.typeList())},
@@ -151,12 +177,12 @@ func (g *Gate) graphServer() *mcphttp.Server {
 			jsonResource(resourceCanon+"/types", "Canon types", "The types of entry.", reg.Types()),
 			jsonResource("agenttool://wake/platform", "Service", "The service's description of itself.", self),
 		),
-		More: func(yield func(mcphttp.Resource) bool) {
-			for _, e := range reg.Entries() {
-				if !yield(entryResource(e)) {
-					return
-				}
+		More: func(offset int) (resources []mcphttp.Resource, next int) {
+			entries, next := mcphttp.Page(reg.Entries(), offset)
+			for _, e := range entries {
+				resources = append(resources, entryResource(e))
 			}
+			return resources, next
 		},
 		Lookup: g.canonResource,
 	}
@@ -176,7 +202,12 @@ func entryResource(e *canon.Entry) mcphttp.Resource {
 
 func (g *Gate) canonResource(uri string) (mcphttp.Resource, bool) {
 	if name, ok := strings.CutPrefix(uri, resourceByType); ok {
-		return jsonResource(uri, name, "", g.registry.ByType(name)), true
+		name, from, paged := strings.Cut(name, "?offset=")
+		offset, err := strconv.Atoi(from)
+		if paged && (err != nil || offset < 0) {
+			return mcphttp.Resource{}, false
+		}
+		return jsonResource(uri, name, "", g.typePage(name, offset).Concepts), true
 	}
 	if urn, ok := strings.CutPrefix(uri, resourceCanon+"/"); ok {
 		if e := g.lookupEscaped(urn); e != nil {

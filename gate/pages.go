@@ -186,10 +186,16 @@ func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
 	case p == nil:
 		g.refuse(w, r, routeNotFound)
 	case markdown:
-		g.newResponse(doors.TypeMarkdown, cachePlain, fixed([]byte(g.markdown(p, g.markdownURL))), "Accept").ServeHTTP(w, r)
+		g.large.get("markdown "+p.ID, func() *response {
+			return g.newResponse(doors.TypeMarkdown, cachePlain, fixed([]byte(g.markdown(p, g.markdownURL))), "Accept")
+		}).ServeHTTP(w, r)
 	default:
-		g.html(cachePlain, "page", g.pageView(p), "Accept").ServeHTTP(w, r)
+		g.pageHTML(p).ServeHTTP(w, r)
 	}
+}
+
+func (g *Gate) pageHTML(p *canon.Page) *response {
+	return g.large.get("html "+p.ID, func() *response { return g.html(cachePlain, "page", g.pageView(p), "Accept") })
 }
 
 func (g *Gate) openDocs(*route) (http.Handler, error) {

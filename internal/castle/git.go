@@ -128,6 +128,17 @@ var secretPattern = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`-----BEGIN [A-Z0-9 ]*PRIVATE KEY|\b(gh[pousr]_\w{30}|github_pat_\w{30}|glpat-[\w-]{20}|sk-[\w-]{24}|sk_live_\w{16}|xox[abprs]-[\w-]{20}|AKIA[A-Z0-9]{16}|AIza[\w-]{35}|npm_[A-Za-z0-9]{36})`)
 })
 
+// mayHoldSecret spares most lines the slow pattern, every token of which is at
+// least 20 characters long with no space.
+func mayHoldSecret(line string) bool {
+	for word := range strings.SplitSeq(line, " ") {
+		if len(word) >= 20 {
+			return true
+		}
+	}
+	return strings.Contains(line, "PRIVATE KEY")
+}
+
 // checkText refuses what is not text or seems to hold a secret. The error
 // starts with a line number and never quotes the text.
 func checkText(text string) error {
@@ -140,7 +151,7 @@ func checkText(text string) error {
 			fault = errors.New("the file is not UTF-8 text")
 		case strings.ContainsFunc(line, func(r rune) bool { return r != '\t' && unicode.IsControl(r) }):
 			fault = errors.New("the file holds a control character")
-		case secretPattern().MatchString(line):
+		case mayHoldSecret(line) && secretPattern().MatchString(line):
 			fault = errors.New("this looks like a private key or token\nremove it, or leave the file out of the selection")
 		}
 		if fault != nil {

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/foyer/foyer/internal/plain"
-	"github.com/foyer/foyer/internal/server"
 	"github.com/foyer/foyer/platform"
 )
 
@@ -33,7 +32,7 @@ everyone who signs in gets.`,
 			if err != nil {
 				return err
 			}
-			s, err := server.Load(config, nil)
+			s, err := a.load(config, nil)
 			if err != nil {
 				return err
 			}

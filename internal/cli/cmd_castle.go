@@ -78,7 +78,9 @@ func (c *castleFlags) plan() *cobra.Command {
 	cmd := &cobra.Command{Use: "plan --selection FILE", Short: "List what a sync would copy, and write nothing", Args: cobra.NoArgs}
 	selection := requiredFlag(cmd, "selection", "the selection `file`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		stop := c.working("reading the selected files")
 		p, err := c.Plan(cmd.Context(), *selection)
+		stop()
 		if err != nil {
 			return err
 		}
@@ -100,7 +102,9 @@ func (c *castleFlags) sync() *cobra.Command {
 	selection := requiredFlag(cmd, "selection", "the selection `file`")
 	resume := cmd.Flags().Bool("resume", false, "start again after a withdrawal")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		stop := c.working("copying the selected files")
 		n, err := c.Sync(cmd.Context(), *selection, *resume)
+		stop()
 		if err != nil {
 			return err
 		}

@@ -67,7 +67,7 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	s, err := server.Load(opts.config, &server.Options{Logger: slog.New(handler), Drain: opts.drain})
+	s, err := a.load(opts.config, &server.Options{Logger: slog.New(handler), Drain: opts.drain})
 	if err != nil {
 		return err
 	}
@@ -96,6 +96,11 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 		}
 	}()
 	return s.Serve(ctx, ln, admin)
+}
+
+func (a *app) load(config string, opts *server.Options) (*server.Server, error) {
+	defer a.working("loading the configuration and indexing its docs")()
+	return server.Load(config, opts)
 }
 
 func listen(flag, addr string) (net.Listener, error) {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -124,6 +125,8 @@ func (x exchange) handle(ctx context.Context, method string, req mcp.Request, ne
 		return x.callTool(ctx, req.Params)
 	case *mcp.ReadResourceRequest:
 		return x.readResource(req.Params.URI)
+	case *mcp.ListResourcesRequest:
+		return x.listResources(req.Params)
 	case *mcp.CompleteRequest:
 		return nil, unknownMethod(method)
 	}
@@ -141,17 +144,29 @@ func (x exchange) handle(ctx context.Context, method string, req mcp.Request, ne
 		for i := range x.Tools {
 			res.Tools = append(res.Tools, x.Tools[i].describe())
 		}
-	case *mcp.ListResourcesResult:
-		add := func(r Resource) bool {
-			res.Resources = append(res.Resources, &mcp.Resource{URI: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MediaType})
-			return true
+	}
+	return res, nil
+}
+
+// listResources uses the offset in More as its cursor.
+func (x exchange) listResources(params *mcp.ListResourcesParams) (mcp.Result, error) {
+	listed, offset := x.Resources, 0
+	if params != nil && params.Cursor != "" {
+		var err error
+		if offset, err = strconv.Atoi(params.Cursor); err != nil || offset <= 0 || x.More == nil {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "unknown cursor"}
 		}
-		for _, r := range x.Resources {
-			add(r)
+		listed = nil
+	}
+	res := &mcp.ListResourcesResult{Cacheable: x.cacheable(), Resources: []*mcp.Resource{}}
+	if x.More != nil {
+		more, next := x.More(offset)
+		if listed = slices.Concat(listed, more); next > 0 {
+			res.NextCursor = strconv.Itoa(next)
 		}
-		if x.More != nil {
-			x.More(add)
-		}
+	}
+	for _, r := range listed {
+		res.Resources = append(res.Resources, &mcp.Resource{URI: r.URI, Name: r.Name, Description: r.Description, MIMEType: r.MediaType})
 	}
 	return res, nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -30,10 +29,23 @@ type Server struct {
 	// Tools and Resources are listed in the order given.
 	Tools     []Tool
 	Resources []Resource
-	// More, if set, lists further resources, which Lookup must find.
-	More iter.Seq[Resource]
+	// More, if set, lists a [Page] of further resources, which Lookup must find.
+	More func(offset int) (resources []Resource, next int)
 	// Lookup, if set, finds a resource that is not in Resources.
 	Lookup func(uri string) (Resource, bool)
+}
+
+// PageSize is the most items that one reply lists.
+const PageSize = 1000
+
+// Page returns the items of a list from offset on, and the offset of the next
+// page, or 0 after the last.
+func Page[T any](all []T, offset int) (items []T, next int) {
+	items = all[min(offset, len(all)):]
+	if len(items) > PageSize {
+		return items[:PageSize], offset + PageSize
+	}
+	return items, 0
 }
 
 // A Resource is a text that a client can read by URI.

@@ -14,8 +14,11 @@ import (
 	"github.com/foyer/foyer/platform"
 )
 
-// maxExpansion bounds what aliases may add to a file, in values per byte.
-const maxExpansion = 50
+// What aliases may add to a file, in values for each byte and in all.
+const (
+	maxExpansion = 50
+	maxAliased   = 4_000_000
+)
 
 // A decoder fills structs from a YAML tree. Unlike the library's own, it goes
 // on past a mistake and words it in the file's terms rather than Go's.
@@ -52,9 +55,10 @@ func fieldsOf(t reflect.Type) []field {
 
 // decode fills out, a pointer to a struct, and returns the mistakes.
 func (doc *document) decode(out any) []mistake {
-	d := &decoder{doc: doc, budget: 1000 + maxExpansion*doc.size, fields: map[reflect.Type][]field{}}
+	d := &decoder{doc: doc, budget: 1000 + min(maxExpansion*doc.size, doc.size+maxAliased), fields: map[reflect.Type][]field{}}
 	d.value(doc.root, reflect.ValueOf(out).Elem(), nil)
 	if d.budget < 0 {
+		reflect.ValueOf(out).Elem().SetZero() // too much to check
 		return []mistake{doc.mistake(doc.root, nil, "aliases expand too far\nwrite the repeated parts out, or use fewer levels of them")}
 	}
 	return d.mistakes
