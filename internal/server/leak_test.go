@@ -6,11 +6,15 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 
+	"github.com/foyer/foyer/internal/castle"
 	"github.com/foyer/foyer/internal/issuertest"
 )
 
@@ -47,8 +51,23 @@ func startEverything(t *testing.T, upstream http.HandlerFunc) (r *running, idp *
 	write(t, dir, "docs/unlisted.md", "---\nunlisted: true\n---\n# Quokka unlisted\n\nnumbat")
 	write(t, dir, "board/plan.md", "# Quokka plan\n\nnumbat")
 	write(t, dir, "mind/note.md", "# Quokka note\n\nnumbat")
+	syncCastle(t, filepath.Join(dir, "docs", "castle"), "# Quokka draft of the castle\n\nnumbat")
 	path := write(t, dir, "foyer.yaml", minimal+strings.NewReplacer("ISSUER", idp.URL, "UPSTREAM", up.URL).Replace(everything))
 	return start(t, path, Options{LookupEnv: func(name string) (string, bool) { return "canary-" + name, true }}), idp, key
+}
+
+// syncCastle makes a Castle store that holds one page.
+func syncCastle(t *testing.T, store, page string) {
+	c := castle.Castle{Home: t.TempDir(), Root: t.TempDir(), Data: store}
+	write(t, c.Root, "rooms/a.md", page)
+	git := exec.Command("sh", "-c", "git init -q && git add . && git -c user.name=test -c user.email=test@example.com commit -qm a && git rev-parse HEAD")
+	git.Dir, git.Env = c.Root, []string{"HOME=" + c.Home, "PATH=" + os.Getenv("PATH")}
+	revision, err := git.Output()
+	must(t, err)
+	_, err = c.Sync(t.Context(), write(t, c.Home, "selection.json", `{"schema": "castle-agenttool-selection/v1", "revision": "`+strings.TrimSpace(string(revision))+`",
+		"audience": "local-private", "purpose": "test", "retention": "test", "retire_paths": [],
+		"paths": [{"path": "rooms/a.md", "logical_id": "castle:room:a", "kind": "room"}]}`), false)
+	must(t, err)
 }
 
 // everyRoute sends what a curious caller would to each door, and yields the replies.

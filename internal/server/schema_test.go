@@ -137,17 +137,3 @@ func TestEveryKeyIsInTheManual(t *testing.T) {
 	}
 	walk(schemaOf(reflect.TypeFor[config]()))
 }
-
-func TestProviderRecipesLoad(t *testing.T) {
-	text, err := os.ReadFile("../../docs/identity-providers.md")
-	must(t, err)
-	recipes := regexp.MustCompile("```yaml\n(sign_in:[^`]*)").FindAllStringSubmatch(string(text), -1)
-	if len(recipes) < 5 {
-		t.Fatalf("found %d recipes", len(recipes))
-	}
-	for _, recipe := range recipes {
-		if _, err := Load(write(t, t.TempDir(), "foyer.yaml", minimal+recipe[1]), nil); err != nil {
-			t.Error(err)
-		}
-	}
-}

@@ -1,0 +1,61 @@
+package main
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/foyer/foyer/"
+
+// layers lists every package of the program. Imports point down it.
+var layers = strings.Fields(`
+	cmd/foyer internal/cli internal/demo
+	internal/switcher internal/signin internal/bridge internal/binding internal/edit internal/edit/syntax
+	internal/castle internal/server check platform gate internal/mcphttp canon doors
+	internal/fetch asp
+	internal/ratelimit internal/keyerr internal/lockfile internal/atomicfile internal/shim internal/plain internal/version`)
+
+func goList(t *testing.T, args ...string) string {
+	out, err := exec.Command("go", append([]string{"list"}, args...)...).Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(out)
+}
+
+func TestImportsPointDown(t *testing.T) {
+	for line := range strings.Lines(goList(t, "-deps", "-f", `{{.ImportPath}} {{join .Imports " "}}`, ".")) {
+		fields := strings.Fields(line)
+		name, ours := strings.CutPrefix(fields[0], module)
+		if !ours {
+			continue
+		}
+		rank := slices.Index(layers, name)
+		if rank < 0 {
+			t.Errorf("%s has no place among the layers", name)
+		}
+		for _, path := range fields[1:] {
+			if dep, ours := strings.CutPrefix(path, module); ours && slices.Index(layers, dep) <= rank {
+				t.Errorf("%s imports %s, which is above it", name, dep)
+			}
+		}
+	}
+}
+
+func TestBannedImports(t *testing.T) {
+	for pkg, banned := range map[string][]string{
+		"gate":            {module + "platform", module + "internal/fetch"}, // a public door sees no room and calls nobody
+		"internal/server": {module + "internal/demo", module + "internal/castle"},
+		"asp":             {"net/http"},
+		"cmd/foyer":       {"testing", "pgregory.net/rapid", module + "internal/issuertest"},
+	} {
+		deps := strings.Fields(goList(t, "-deps", module+pkg))
+		for _, path := range banned {
+			if slices.Contains(deps, path) {
+				t.Errorf("%s depends on %s", pkg, path)
+			}
+		}
+	}
+}
