@@ -15,6 +15,7 @@ linters:
         - (net/http.ResponseWriter).Write
         - (io.Closer).Close
         - (io.ReadCloser).Close
+        - (net.Listener).Close
   exclusions:
     rules:
       - {path: _test\.go, linters: [bodyclose]}

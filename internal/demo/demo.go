@@ -13,6 +13,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -173,7 +174,7 @@ func (s *story) stay(company *stage, config string) {
 	s.heading("Explore. Leave the shell to end the demo.")
 	fmt.Fprintf(s.Out, "Open %s in a browser, edit %s, or try\n'foyer use', 'foyer status' and 'foyer doctor'.\n", company.origin, config)
 	shell := exec.Command(cmp.Or(os.Getenv("ComSpec"), "sh"))
-	shell.Dir, shell.Env = s.home, append(s.env, "PS1=demo$ ")
+	shell.Dir, shell.Env = s.home, slices.Concat(s.env, []string{"PS1=demo$ "})
 	shell.Stdin, shell.Stdout, shell.Stderr = os.Stdin, os.Stdout, os.Stderr
 	if err := shell.Run(); !errors.As(err, new(*exec.ExitError)) {
 		s.err = err
