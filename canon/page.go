@@ -98,7 +98,7 @@ func (p *Page) Field(name string) string {
 func newPage(file string, front frontMatter, body string) *Page {
 	p := &Page{Path: file, Date: front.date, Order: front.order, fields: front.fields}
 	p.Title, p.Description = oneLine(p.Field("title")), oneLine(p.Field("description"))
-	p.Markdown = trimBlankLines(body)
+	p.Markdown = trimBlankLines(dropComments(body))
 	p.Headings, p.links = outline(p.Markdown)
 
 	if len(p.Headings) > 0 && p.Headings[0].start == 0 && p.Headings[0].Level == 1 && p.Headings[0].Text != "" {
