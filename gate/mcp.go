@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 	"net/http"
-	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -225,27 +223,17 @@ func (g *Gate) locator() any {
 	}
 }
 
-// host returns the origin's host in the characters that card names allow.
-func (g *Gate) host() string {
-	u, _ := url.Parse(g.cfg.Origin) // checked by tidy
-	return strings.NewReplacer(":", "-", "_", "-").Replace(u.Hostname())
-}
-
 func (g *Gate) serverCard(e endpoint) *doors.ServerCard {
-	labels := strings.Split(g.host(), ".")
-	slices.Reverse(labels)
-	return &doors.ServerCard{
-		Name: strings.Join(labels, ".") + "/" + g.serverName(e), Version: version.String(),
-		Title: shorten(g.cfg.Name, 100), Description: e.note, WebsiteURL: g.pageURL(g.guide),
-		Remotes: []doors.Remote{{Type: "streamable-http", URL: g.cfg.Origin + e.path, Versions: mcphttp.Versions()}},
-	}
+	card := mcphttp.Card(g.cfg.Origin, e.path, g.serverName(e), e.note)
+	card.Title, card.WebsiteURL = shorten(g.cfg.Name, 100), g.pageURL(g.guide)
+	return card
 }
 
 func (g *Gate) aiCatalog() any {
 	c := &doors.AICatalog{}
 	for _, e := range g.endpoints() {
 		c.Entries = append(c.Entries, doors.AICatalogEntry{
-			Identifier: "urn:air:" + g.host() + ":mcp:" + g.serverName(e), Type: doors.TypeServerCard, URL: g.url(e.path + doors.ServerCardSuffix),
+			Identifier: "urn:air:" + mcphttp.CardHost(g.cfg.Origin) + ":mcp:" + g.serverName(e), Type: doors.TypeServerCard, URL: g.url(e.path + doors.ServerCardSuffix),
 		})
 	}
 	return c

@@ -14,6 +14,7 @@ import (
 	"unicode"
 
 	"github.com/foyer/foyer/canon"
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/keyerr"
 	"github.com/foyer/foyer/internal/mcphttp"
 )
@@ -25,6 +26,7 @@ const (
 
 // An agent is an [Agent] ready to serve. Each scope is a server of its own.
 type agent struct {
+	did                 string
 	position            int
 	public, cross, self *mcphttp.Server
 }
@@ -114,7 +116,7 @@ func (p *Platform) loadAgents(agents []Agent, c *checker) {
 			}
 		}
 		data := loadAgent(at, &cfg, c)
-		p.agents[cfg.DID] = &agent{i, data.server(publicScope), data.server(crossScope), data.server(selfScope)}
+		p.agents[cfg.DID] = &agent{cfg.DID, i, data.server(publicScope), data.server(crossScope), data.server(selfScope)}
 		rules[i] = cfg.For
 	}
 	p.agentRules = newRuleIndex(rules)
@@ -208,12 +210,35 @@ func identityID(did string) string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:16])
 }
 
-func (p *Platform) serveAgent(w http.ResponseWriter, r *http.Request) {
+// findAgent returns the agent whose path is r's without the suffix. If there is
+// none it answers r and returns nil.
+func (p *Platform) findAgent(w http.ResponseWriter, r *http.Request, suffix string) *agent {
 	// A did:web with a port holds "%3A" itself, which a client may not escape again.
-	did := strings.TrimSuffix(strings.TrimPrefix(r.URL.Path, agentPrefix), "/")
-	ag := cmp.Or(p.agents[did], p.agents[strings.TrimSuffix(strings.TrimPrefix(r.URL.EscapedPath(), agentPrefix), "/")])
+	for _, path := range []string{r.URL.Path, r.URL.EscapedPath()} {
+		if ag := p.agents[strings.TrimSuffix(strings.TrimPrefix(path, agentPrefix), suffix)]; ag != nil {
+			return ag
+		}
+	}
+	notFound("no agent has that DID").send(w)
+	return nil
+}
+
+func (p *Platform) serveAgentCard(w http.ResponseWriter, r *http.Request) {
+	ag := p.findAgent(w, r, doors.ServerCardSuffix)
 	if ag == nil {
-		notFound("no agent has that DID").send(w)
+		return
+	}
+	card := mcphttp.Card(p.origin, agentPrefix+url.PathEscape(ag.did), "agent-"+identityID(ag.did), "One agent's profile and listings.")
+	body, err := doors.Encode(card)
+	if err != nil {
+		panic(err) // a card is only text
+	}
+	publicBody(body, doors.TypeServerCard, "public, max-age=3600")(w, r)
+}
+
+func (p *Platform) serveAgent(w http.ResponseWriter, r *http.Request) {
+	ag := p.findAgent(w, r, "/")
+	if ag == nil {
 		return
 	}
 	(&mcphttp.Handler{Origin: p.origin, Open: func(w http.ResponseWriter, r *http.Request) *mcphttp.Server {

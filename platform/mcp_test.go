@@ -6,6 +6,8 @@ import (
 	"encoding/pem"
 	"fmt"
 	"maps"
+	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"slices"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/issuertest"
 )
 
@@ -197,4 +200,24 @@ func TestAgentsNeedNoSignIn(t *testing.T) {
 	f := &fixture{t: t, p: p}
 	equal(t, "public", f.rpc(agentPrefix+"did:web:a", "", "tools/list", nil).Code, 200)
 	equal(t, "with a token", f.rpc(agentPrefix+"did:web:a", "x", "tools/list", nil).Code, 401)
+}
+
+func TestAgentsHaveServerCards(t *testing.T) {
+	const did = "did:web:acme.example%3A8443:support"
+	p, err := New("Acme", origin, Config{Offer: Offer{Agents: []Agent{{DID: did, Name: "A"}}}}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	get := func(did string) *httptest.ResponseRecorder {
+		w := httptest.NewRecorder()
+		p.ServeHTTP(w, httptest.NewRequest(http.MethodGet, agentPrefix+url.QueryEscape(did)+doors.ServerCardSuffix, nil))
+		return w
+	}
+	var card doors.ServerCard
+	if err := doors.Decode(get(did).Body.Bytes(), &card); err != nil {
+		t.Fatal(err)
+	}
+	equal(t, "the type", get(did).Header().Get("Content-Type"), doors.TypeServerCard)
+	equal(t, "the card's endpoint", (&fixture{t: t, p: p}).rpc(strings.TrimPrefix(card.Remotes[0].URL, origin), "", "tools/list", nil).Code, 200)
+	equal(t, "an unknown agent", get("did:web:b").Code, 404)
 }

@@ -20,6 +20,7 @@ import (
 	"time"
 
 	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/fetch"
 	"github.com/foyer/foyer/internal/keyerr"
 	"github.com/foyer/foyer/internal/ratelimit"
@@ -195,6 +196,7 @@ func (p *Platform) declareDoors(cfg *Config) {
 	}
 	if len(p.agents) > 0 {
 		door("POST", agentPath, "MCP: one agent", p.serveAgent)
+		door("GET", agentPath+doors.ServerCardSuffix, "MCP: one agent, server card", p.serveAgentCard)
 	}
 }
 
@@ -232,6 +234,8 @@ func (p *Platform) Route(path string) string {
 	switch {
 	case strings.HasPrefix(path, profilesPath+"/") && strings.HasSuffix(path, "/credential"):
 		path = credentialPath
+	case strings.HasPrefix(path, agentPrefix) && strings.HasSuffix(path, doors.ServerCardSuffix):
+		path = agentPath + doors.ServerCardSuffix
 	case strings.HasPrefix(path, agentPrefix):
 		path = agentPath
 	case strings.HasPrefix(path, roomPagePrefix):

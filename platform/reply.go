@@ -1,7 +1,7 @@
 package platform
 
 import (
-	"crypto/sha256"
+	"bytes"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/mcphttp"
 	"github.com/foyer/foyer/internal/ratelimit"
 )
@@ -89,8 +90,11 @@ func allow(w http.ResponseWriter, r *http.Request, methods ...string) bool {
 
 // publicDocument serves v as JSON to anyone, from any web page too.
 func publicDocument(v any) http.HandlerFunc {
-	body := string(mustMarshal(v))
-	etag := fmt.Sprintf(`"sha256-%x"`, sha256.Sum256([]byte(body)))
+	return publicBody(mustMarshal(v), "application/json", "public, max-age=60")
+}
+
+func publicBody(body []byte, mediaType, cache string) http.HandlerFunc {
+	etag := doors.ETag(body)
 	return func(w http.ResponseWriter, r *http.Request) {
 		if !allow(w, r, http.MethodGet, http.MethodHead, http.MethodOptions) {
 			return
@@ -103,10 +107,10 @@ func publicDocument(v any) http.HandlerFunc {
 			w.WriteHeader(http.StatusNoContent)
 			return
 		}
-		h.Set("Content-Type", "application/json")
-		h.Set("Cache-Control", "public, max-age=60")
+		h.Set("Content-Type", mediaType)
+		h.Set("Cache-Control", cache)
 		h.Set("X-Content-Type-Options", "nosniff")
 		h.Set("ETag", etag)
-		http.ServeContent(w, r, "", time.Time{}, strings.NewReader(body))
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(body))
 	}
 }
