@@ -69,6 +69,7 @@ func (l *lab) open() {
 	}
 	l.machine = fmt.Sprintf("%s, %d cores, %.0f GiB, Linux, %s, Node %s", field("/proc/cpuinfo", "model name"), runtime.NumCPU(),
 		kilobytes(field("/proc/meminfo", "MemTotal"))/(1<<30), runtime.Version(), strings.Trim(output(exec.Command("node", "--version")), "v\n"))
+	l.machine += ", at a load average of " + strings.Fields(readFile("/proc/loadavg"))[0]
 }
 
 func (l *lab) built(name string) string { return filepath.Join(l.scratch, "bin", name) }

@@ -70,7 +70,7 @@ func (l *lab) tryLimits() {
 			return
 		}
 		w.Header().Set("Content-Type", "application/json")
-		for spaces := strings.Repeat(" ", 64<<10); ; {
+		for spaces := strings.Repeat(" ", 64<<10); r.Method != http.MethodHead; {
 			if _, err := io.WriteString(w, spaces); err != nil {
 				return
 			}
