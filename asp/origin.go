@@ -1,11 +1,15 @@
 package asp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/netip"
 	"net/url"
+	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // ParseOrigin returns the canonical form of an origin as a person types it.
@@ -22,7 +26,7 @@ func ParseOrigin(typed string) (string, error) {
 	if err == nil && u.User != nil {
 		return "", errors.New("an origin holds no user name or password")
 	}
-	if err != nil || u.Hostname() == "" {
+	if err != nil || !validHost(u) {
 		return "", fmt.Errorf("%q is not an origin such as https://agents.example.com", typed)
 	}
 	if bare && Loopback(u.Hostname()) {
@@ -35,6 +39,15 @@ func ParseOrigin(typed string) (string, error) {
 		return "", fmt.Errorf("%s is not an origin; leave out everything after %s", typed, Origin(u))
 	}
 	return Origin(u), nil
+}
+
+// validHost reports whether u names a host and port that can be dialled, and
+// that read the same when they are written out.
+func validHost(u *url.URL) bool {
+	port, err := strconv.ParseUint(cmp.Or(u.Port(), "443"), 10, 16)
+	odd := func(r rune) bool { return r == '%' || r == ' ' || r == utf8.RuneError || !unicode.IsPrint(r) }
+	return err == nil && port > 0 && u.Hostname() != "" && !strings.ContainsFunc(u.Host, odd) &&
+		strings.Contains(u.Hostname(), ":") == strings.HasPrefix(u.Host, "[")
 }
 
 // Origin returns u's scheme, host and port in lower case, without a default port.
@@ -63,7 +76,7 @@ func Loopback(host string) bool {
 // ParseRedirectURI checks an entry of [Service.LoopbackRedirectURIs].
 func ParseRedirectURI(uri string) (*url.URL, error) {
 	u, err := url.Parse(uri)
-	if err != nil || u.Scheme != "http" || !Loopback(u.Hostname()) || u.Port() == "" || u.User != nil || u.Fragment != "" {
+	if err != nil || u.Scheme != "http" || !Loopback(u.Hostname()) || u.Port() == "" || !validHost(u) || u.User != nil || u.Fragment != "" {
 		return nil, fmt.Errorf("%q is not a loopback URI with a port, such as http://127.0.0.1:51789/callback", uri)
 	}
 	return u, nil

@@ -2,6 +2,7 @@ package asp
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -146,7 +147,11 @@ func (r *reader) value(raw json.RawMessage, v reflect.Value, path string) {
 	case reflect.Bool:
 		want = "true or false"
 	}
-	if json.Unmarshal(raw, v.Addr().Interface()) != nil {
+	err := json.Unmarshal(raw, v.Addr().Interface())
+	if t, ok := v.Interface().(time.Time); ok && err == nil {
+		_, err = t.MarshalJSON() // Go reads some times that RFC 3339 lacks, and cannot write them
+	}
+	if err != nil {
 		r.errs.add(path, "W5", "must be %s", want)
 	}
 }
@@ -159,6 +164,10 @@ func (r *reader) array(raw json.RawMessage, v reflect.Value, path string) {
 	}
 	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
 	for i, item := range items {
+		if len(r.errs) >= maxErrors {
+			v.SetLen(i)
+			break
+		}
 		r.value(item, v.Index(i), fmt.Sprintf("%s[%d]", path, i))
 	}
 }
@@ -170,10 +179,8 @@ func (r *reader) object(raw json.RawMessage, v reflect.Value, path string) {
 		return
 	}
 	for _, key := range forbiddenKeys(v.Type()) {
-		for _, spelling := range slices.Compact([]string{key, camelCase(key)}) {
-			if members[spelling] != nil {
-				r.errs.add(join(path, spelling), "P5", "is forbidden: nothing published may hold a credential, a local path or a command")
-			}
+		if spelling := cmp.Or(spelt(members, key), spelt(members, camelCase(key))); spelling != "" {
+			r.errs.add(join(path, spelling), "P5", "is forbidden: nothing published may hold a credential, a local path or a command")
 		}
 	}
 	for i := range v.NumField() {
@@ -194,19 +201,30 @@ func (r *reader) member(members map[string]json.RawMessage, name, alias, path st
 	if raw := members[name]; raw != nil {
 		return raw
 	}
-	for key, raw := range members {
-		if strings.Contains(name, "_") && strings.EqualFold(key, camelCase(name)) {
+	if strings.Contains(name, "_") {
+		if key := spelt(members, camelCase(name)); key != "" {
 			if !r.camel {
 				r.camel = true
 				r.warnings = append(r.warnings, &FieldError{join(path, key), "W1", "is camelCase; field names must be snake_case, as in " + name})
 			}
-			return raw
+			return members[key]
 		}
 	}
 	if alias == "" {
 		return nil
 	}
 	return members[alias]
+}
+
+// spelt returns the key that is name in any mix of cases, or "". Of several it
+// always picks the same.
+func spelt(members map[string]json.RawMessage, name string) (found string) {
+	for key := range members {
+		if key > found && strings.EqualFold(key, name) {
+			found = key
+		}
+	}
+	return found
 }
 
 func forbiddenKeys(t reflect.Type) []string {

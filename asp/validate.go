@@ -27,9 +27,11 @@ func (e *FieldError) Error() string {
 	return fmt.Sprintf("%s %s (rule %s)", path, e.Reason, e.Rule)
 }
 
-// Errors is everything that is wrong with one document. It is empty when
-// nothing is.
+// Errors is what is wrong with one document, up to about a thousand faults. It
+// is empty when nothing is.
 type Errors []*FieldError
+
+const maxErrors = 1000
 
 func (errs Errors) Error() string {
 	const most = 10
@@ -44,7 +46,9 @@ func (errs Errors) Error() string {
 }
 
 func (errs *Errors) add(path, rule, format string, args ...any) {
-	*errs = append(*errs, &FieldError{path, rule, fmt.Sprintf(format, args...)})
+	if len(*errs) < maxErrors {
+		*errs = append(*errs, &FieldError{path, rule, fmt.Sprintf(format, args...)})
+	}
 }
 
 func (errs *Errors) required(path, value string) bool {
@@ -98,7 +102,7 @@ func (d *Profiles) Validate() (errs Errors) {
 	errs.required("source.display_name", d.Source.DisplayName)
 	errs.required("source.origin", d.Source.Origin)
 	seen := make(map[string]bool, len(d.Profiles))
-	for i := range d.Profiles {
+	for i := 0; i < len(d.Profiles) && len(errs) < maxErrors; i++ {
 		p := &d.Profiles[i]
 		for _, e := range p.Validate() {
 			errs.add(fmt.Sprintf("profiles[%d].%s", i, e.Path), e.Rule, "%s", e.Reason)
