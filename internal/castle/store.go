@@ -1,6 +1,7 @@
 package castle
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -11,9 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/foyer/foyer/internal/atomicfile"
+	"github.com/foyer/foyer/internal/lockfile"
 )
 
 // The store's files. Each document is kept beside them as "<sha256>.txt", a
@@ -119,21 +119,13 @@ func (s *store) readJSON(name string, v any) error {
 	return nil
 }
 
-// lockStore takes the lock without waiting. The system frees it when its
-// holder dies, so a crash leaves no stale lock.
+// lockStore takes the lock without waiting.
 func lockStore(dir string) (unlock func(), err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(dir, lockFile))
-	ok, err := lock.TryLock()
-	if err != nil {
-		return nil, err
-	}
-	if !ok {
+	unlock, err = lockfile.Lock(context.Background(), filepath.Join(dir, lockFile), 0)
+	if errors.Is(err, lockfile.ErrBusy) {
 		return nil, fmt.Errorf("another foyer is writing to %s\ntry again when it has finished", dir)
 	}
-	return func() { _ = lock.Unlock() }, nil
+	return unlock, err
 }
 
 // write replaces one file whole. The caller holds the lock.

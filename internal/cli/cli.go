@@ -122,10 +122,15 @@ func (a *app) notef(format string, args ...any) {
 
 // printJSON prints v as the command's result.
 func (a *app) printJSON(v any) error {
-	enc := json.NewEncoder(a.stdout)
+	var text strings.Builder
+	enc := json.NewEncoder(&text)
 	enc.SetIndent("", "  ")
 	enc.SetEscapeHTML(false)
-	return enc.Encode(v)
+	if err := enc.Encode(v); err != nil {
+		return err
+	}
+	_, err := io.WriteString(a.stdout, plain.JSON(text.String()))
+	return err
 }
 
 func isTerminal(stream any) bool {

@@ -39,6 +39,9 @@ it, or else refreshes every platform.`,
 		if inert(opts.As) != opts.As || strings.ContainsAny(opts.As, "/:") {
 			return usagef("--as takes a name of letters, digits, dots and dashes")
 		}
+		if opts.Timeout <= 0 {
+			return usagef("--timeout takes a positive duration, such as 10m")
+		}
 		origin, err := optionalOrigin(args)
 		if err != nil {
 			return err

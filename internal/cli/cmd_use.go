@@ -172,13 +172,6 @@ func (p *person) use(s *switcher.Switcher, c *switcher.Choice, opts switcher.Use
 			p.notef("%s: %s", tool.ID, note)
 		}
 	}
-	for _, skipped := range change.Skipped {
-		advice := "take foyer's settings out of it by hand, or make it writable and try again"
-		if skipped.Snippet != "" {
-			advice = "add these settings to " + skipped.Path + " yourself:\n" + strings.TrimSpace(skipped.Snippet)
-		}
-		p.notef("%s was left out: %v\n%s", skipped.Tool, skipped.Err, advice)
-	}
 	if c != nil && len(change.Tools)+len(change.Skipped) == 0 {
 		p.notef("none of the platform's tools is installed here, so no settings were edited\n'foyer run' works all the same, and --tool sets a tool up ahead of time")
 	}

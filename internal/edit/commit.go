@@ -2,6 +2,7 @@ package edit
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,10 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"github.com/foyer/foyer/internal/atomicfile"
 	"github.com/foyer/foyer/internal/edit/syntax"
+	"github.com/foyer/foyer/internal/lockfile"
 )
 
 // retryLimit is how long a commit tries to get between another program's writes.
@@ -26,7 +26,7 @@ var errChanged = errors.New("another program keeps changing it")
 // An Editor holds the lock on the record until it is closed.
 type Editor struct {
 	dir     string
-	lock    *flock.Flock
+	unlock  func()
 	note    json.RawMessage
 	record  record
 	commits int
@@ -39,14 +39,11 @@ type Editor struct {
 func Open(stateDir string) (*Editor, error) { return open(stateDir, func(string) {}) }
 
 func open(dir string, step func(string)) (*Editor, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
+	unlock, err := lockfile.Lock(context.Background(), filepath.Join(dir, lockName), lockfile.Patience)
+	if err != nil {
 		return nil, err
 	}
-	e := &Editor{dir: dir, lock: flock.New(filepath.Join(dir, lockName)), step: step}
-	if err := waitForLock(e.lock, ownLockWait); err != nil {
-		return nil, err
-	}
-	var err error
+	e := &Editor{dir: dir, unlock: unlock, step: step}
 	if e.note, err = readRecord(dir, &e.record); err == nil {
 		err = e.recover()
 	}
@@ -57,7 +54,10 @@ func open(dir string, step func(string)) (*Editor, error) {
 }
 
 // Close releases the lock.
-func (e *Editor) Close() error { return e.lock.Unlock() }
+func (e *Editor) Close() error {
+	e.unlock()
+	return nil
+}
 
 // Note returns the caller's own state as of the last commit, or nil.
 func (e *Editor) Note() json.RawMessage { return e.note }
@@ -67,11 +67,24 @@ func (e *Editor) path(name string) string { return filepath.Join(e.dir, name) }
 // Commit changes all the plan's files and the note, or none of them. If another
 // program has changed a file since the plan was made, p is made again.
 func (e *Editor) Commit(p *Plan, note json.RawMessage) error {
+	return e.CommitFunc(p, func() (json.RawMessage, error) { return note, nil })
+}
+
+// CommitFunc is like [Editor.Commit] for a note that depends on the plan. It
+// asks for the note again whenever p has been made again.
+func (e *Editor) CommitFunc(p *Plan, makeNote func() (json.RawMessage, error)) error {
 	locks := toolLocks{list: e.path(heldName)}
 	defer locks.release()
+	attempt := func() error {
+		note, err := makeNote()
+		if err != nil {
+			return err
+		}
+		return e.attempt(p, note, &locks)
+	}
 	err := errChanged
 	if p.commit == e.commits {
-		err = e.attempt(p, note, &locks)
+		err = attempt()
 	}
 	for deadline := time.Now().Add(retryLimit); errors.Is(err, errChanged) && time.Now().Before(deadline); {
 		time.Sleep(rand.N(4 * pollTime))
@@ -80,7 +93,7 @@ func (e *Editor) Commit(p *Plan, note json.RawMessage) error {
 			return planErr
 		}
 		*p = *fresh
-		err = e.attempt(p, note, &locks)
+		err = attempt()
 	}
 	return err
 }

@@ -4,39 +4,23 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"time"
 
-	"github.com/gofrs/flock"
+	"github.com/foyer/foyer/internal/lockfile"
 )
 
 const (
-	ownLockWait  = 60 * time.Second
 	toolLockWait = 15 * time.Second
 	staleAfter   = 10 * time.Second
 )
-
-func waitForLock(l *flock.Flock, limit time.Duration) error {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	_, err := l.TryLockContext(ctx, pollTime)
-	if errors.Is(err, context.DeadlineExceeded) {
-		return busyError(l.Path(), limit)
-	}
-	return err
-}
-
-func busyError(path string, waited time.Duration) error {
-	return fmt.Errorf("another program has held %s for %v\nlet it finish, and run the command again", path, waited)
-}
 
 // toolLocks are the tools' own locks that this process holds, by their paths.
 type toolLocks struct {
 	list  string            // a file that names dirs, so that after a crash nobody waits for them to go stale
 	dirs  map[string]string // to the stamp that tells ours from a later one
-	files map[string]*flock.Flock
+	files map[string]func() // to the way to unlock
 }
 
 // take locks the file at path the way its tool does. Where the tool has never
@@ -44,7 +28,7 @@ type toolLocks struct {
 func (t *toolLocks) take(path string, kind Lock) (err error) {
 	path += ".lock"
 	if t.files == nil {
-		t.dirs, t.files = map[string]string{}, map[string]*flock.Flock{}
+		t.dirs, t.files = map[string]string{}, map[string]func(){}
 	}
 	switch {
 	case kind == DirLock && t.dirs[path] == "":
@@ -54,9 +38,9 @@ func (t *toolLocks) take(path string, kind Lock) (err error) {
 			_ = os.WriteFile(t.list, data, 0o600)
 		}
 	case kind == FileLock && t.files[path] == nil:
-		l := flock.New(path, flock.SetFlag(os.O_RDONLY))
-		if err = waitForLock(l, toolLockWait); err == nil {
-			t.files[path] = l
+		var unlock func()
+		if unlock, err = lockfile.LockExisting(context.Background(), path, toolLockWait); err == nil {
+			t.files[path] = unlock
 		}
 	}
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) {
@@ -74,7 +58,7 @@ func makeLockDir(path string) error {
 			_ = os.Remove(path)
 		}
 	}
-	return busyError(path, toolLockWait)
+	return lockfile.Busy(path, toolLockWait)
 }
 
 func (t *toolLocks) release() {
@@ -83,8 +67,8 @@ func (t *toolLocks) release() {
 			_ = os.Remove(path)
 		}
 	}
-	for _, l := range t.files {
-		_ = l.Unlock()
+	for _, unlock := range t.files {
+		unlock()
 	}
 	if len(t.dirs) > 0 {
 		_ = os.Remove(t.list)

@@ -2,6 +2,7 @@
 package plain
 
 import (
+	"fmt"
 	"strings"
 	"unicode"
 )
@@ -38,6 +39,20 @@ func Excerpt(s string, n int) string {
 		}
 	}
 	return Line(s)
+}
+
+// JSON returns encoded JSON with the characters that [Text] replaces escaped
+// instead. It decodes to the same value.
+func JSON(encoded string) string {
+	var b strings.Builder
+	for _, r := range encoded {
+		if r >= ' ' && visible(r) != r {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
 }
 
 func visible(r rune) rune {

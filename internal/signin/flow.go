@@ -31,7 +31,8 @@ type Flow struct {
 }
 
 // Run returns a new session. It prefers a browser on this machine, and turns
-// to the device grant when there is none or no callback can be received.
+// to the device grant when there is none. If no callback can be received, its
+// error offers the device grant.
 func (f *Flow) Run(ctx context.Context) (*Session, error) {
 	ctx, cancel := context.WithTimeoutCause(ctx, f.Timeout,
 		fmt.Errorf("timed out after %s waiting for the sign-in\nconnect again, with a longer --timeout if you need it", f.Timeout))

@@ -29,6 +29,8 @@ type Target struct {
 	// Foreign lists the audiences asked for that are not the platform's own.
 	// They may be honest, but a person must agree to them.
 	Foreign []string
+	// Warnings are about metadata that was read although it does not conform.
+	Warnings []*asp.FieldError
 }
 
 // Discover follows a service document, which was found at origin, to its
@@ -41,11 +43,11 @@ func Discover(ctx context.Context, client *fetch.Client, origin string, service 
 	if resp.Status != http.StatusOK {
 		return nil, fmt.Errorf("cannot read how to sign in: %w\ntell the platform's operator", resp.StatusError())
 	}
-	resource, _, err := asp.ParseResourceMetadata(resp.Body)
+	resource, warnings, err := asp.ParseResourceMetadata(resp.Body)
 	if err != nil {
 		return nil, fmt.Errorf("%s is malformed:\n%w\ntell the platform's operator", resp.URL, err)
 	}
-	t := &Target{Name: service.Platform.Name, Resource: resource, RedirectURIs: service.LoopbackRedirectURIs}
+	t := &Target{Name: service.Platform.Name, Resource: resource, RedirectURIs: service.LoopbackRedirectURIs, Warnings: warnings}
 	own := func(s string) bool { return webOrigin(s) == origin || webOrigin(s) == webOrigin(service.Profiles) }
 	if webOrigin(resource.Resource) != "" && !own(resource.Resource) {
 		return nil, fmt.Errorf("%s asks for a sign-in to the resource %s, which is on another origin\n"+
@@ -93,8 +95,9 @@ func (t *Target) Grant() Grant {
 	}
 }
 
-// scopes adds offline_access where the issuer offers it, since otherwise many
-// give no refresh token.
+// scopes returns those that the platform lists. If it lists none, they are the
+// usual ones that the issuer offers: without offline_access many give no
+// refresh token.
 func (t *Target) scopes() []string {
 	scopes := slices.Clone(t.Resource.ScopesSupported)
 	if len(scopes) == 0 && slices.Contains(t.Issuer.ScopesSupported, "openid") {

@@ -170,5 +170,5 @@ func (s *Store) Delete(ctx context.Context, name string) error {
 }
 
 func (s *Store) lock(ctx context.Context, name string) (unlock func(), err error) {
-	return lockfile.Lock(ctx, filepath.Join(s.Dir, name+".lock"))
+	return lockfile.Lock(ctx, filepath.Join(s.Dir, name+".lock"), lockfile.Patience)
 }

@@ -61,7 +61,7 @@ func (s *Switcher) apply(dryRun bool, decide func(old *applied) (*target, error)
 	if err != nil {
 		return nil, err
 	}
-	next, files, err := s.settings(t)
+	wanted, files, err := s.settings(t)
 	if err != nil {
 		return nil, err
 	}
@@ -69,19 +69,32 @@ func (s *Switcher) apply(dryRun bool, decide func(old *applied) (*target, error)
 	if err != nil {
 		return nil, err
 	}
-	next.subtract(plan, old)
-	change := &Change{Plan: plan, Tools: next.toolStatuses()}
-	if dryRun {
-		return change, nil
+	next := wanted.achieved(plan, old)
+	if !dryRun {
+		if err := s.guardConversations(old, next); err != nil {
+			return nil, err
+		}
+		// The plan is made again if a tool writes meanwhile, and may then clash.
+		err = editor.CommitFunc(plan, func() (json.RawMessage, error) {
+			next = wanted.achieved(plan, old)
+			return json.Marshal(next)
+		})
 	}
-	if err := s.guardConversations(old, next); err != nil {
-		return nil, err
-	}
-	note, err := json.Marshal(next)
 	if err != nil {
 		return nil, err
 	}
-	return change, editor.Commit(plan, note)
+	s.noteSkipped(plan)
+	return &Change{Plan: plan, Tools: next.toolStatuses()}, nil
+}
+
+func (s *Switcher) noteSkipped(plan *edit.Plan) {
+	for _, skipped := range plan.Skipped {
+		advice := "take foyer's settings out of " + skipped.Path + " by hand, or make it writable and run 'foyer use' again"
+		if skipped.Snippet != "" {
+			advice = "add these settings to " + skipped.Path + " yourself:\n" + strings.TrimSpace(skipped.Snippet)
+		}
+		s.ui.Notef("%s was left out: %v\n%s", skipped.Tool, skipped.Err, advice)
+	}
 }
 
 // settings asks each tool's binding for its part of the target.
@@ -121,10 +134,14 @@ func (s *Switcher) settings(t *target) (*applied, []edit.File, error) {
 	return next, files, nil
 }
 
-// subtract takes out what the editor could not do.
-func (in *applied) subtract(plan *edit.Plan, old *applied) {
+// achieved returns a copy of in without what the plan cannot do.
+func (in *applied) achieved(plan *edit.Plan, old *applied) *applied {
+	tools := map[string]*binding.Applied{}
+	for id, tool := range in.Tools {
+		tools[id] = new(*tool)
+	}
 	for _, clash := range plan.Clashes {
-		tool := in.Tools[clash.Tool]
+		tool := tools[clash.Tool]
 		if tool == nil || len(clash.Key) == 0 {
 			continue
 		}
@@ -132,13 +149,16 @@ func (in *applied) subtract(plan *edit.Plan, old *applied) {
 		if strings.Contains(clash.Key[0], "Marketplaces") {
 			list = &tool.Marketplaces
 		}
-		*list = slices.DeleteFunc(*list, func(name string) bool { return name == clash.Key[len(clash.Key)-1] })
-		tool.Notes = append(tool.Notes, fmt.Sprintf("%s clashes with an entry of your own in %s, which was left alone; rename yours and run 'foyer use' again",
+		*list = slices.DeleteFunc(slices.Clone(*list), func(name string) bool { return name == clash.Key[len(clash.Key)-1] })
+		tool.Notes = append(slices.Clip(tool.Notes), fmt.Sprintf("%s clashes with an entry of your own in %s, which was left alone; rename yours and run 'foyer use' again",
 			strings.Join(clash.Key, "."), clash.Path))
 	}
 	for _, skipped := range plan.Skipped {
-		if in.Tools[skipped.Tool] = old.Tools[skipped.Tool]; in.Tools[skipped.Tool] == nil {
-			delete(in.Tools, skipped.Tool)
+		if tools[skipped.Tool] = old.Tools[skipped.Tool]; tools[skipped.Tool] == nil {
+			delete(tools, skipped.Tool)
 		}
 	}
+	next := *in
+	next.Tools = tools
+	return &next
 }

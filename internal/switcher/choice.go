@@ -40,13 +40,14 @@ func (c *Choice) Default() bool {
 // Expired reports whether the profile must be fetched again.
 func (c *Choice) Expired() bool { return !c.ExpiresAt.IsZero() && time.Until(c.ExpiresAt) <= 0 }
 
-// names returns the ways to type the profile, shortest first (P6).
-func (c *Choice) names() [3]string {
+// names returns the ways to type the profile, shortest first (P6). A second
+// account's include its name, so that adding one changes no name in use.
+func (c *Choice) names() []string {
 	a := c.Account
 	if a.As != "" {
-		return [3]string{c.ID, a.As + "/" + c.ID, a.host() + "/" + a.As + "/" + c.ID}
+		return []string{a.As + "/" + c.ID, a.host() + "/" + a.As + "/" + c.ID}
 	}
-	return [3]string{c.ID, a.Document.Source.ID + "/" + c.ID, a.host() + "/" + c.ID}
+	return slices.Compact([]string{c.ID, a.Document.Source.ID + "/" + c.ID, a.host() + "/" + c.ID})
 }
 
 func (c *Choice) usable() error {
@@ -56,12 +57,11 @@ func (c *Choice) usable() error {
 	return nil
 }
 
-// destinations returns the origins that each of the profile's variables goes to.
-func (c *Choice) destinations() map[string][]string {
-	all := map[string][]string{}
+// endpoints visits the addresses that a tool would call, with their auth, which may be nil.
+func (c *Choice) endpoints(visit func(*asp.Auth, *url.URL)) {
 	add := func(auth *asp.Auth, address string) {
-		if u, err := url.Parse(address); err == nil && auth != nil && auth.EnvVar != "" && !slices.Contains(all[auth.EnvVar], asp.Origin(u)) {
-			all[auth.EnvVar] = append(all[auth.EnvVar], asp.Origin(u))
+		if u, err := url.Parse(address); err == nil {
+			visit(auth, u)
 		}
 	}
 	if p := c.Provider; p != nil {
@@ -73,6 +73,16 @@ func (c *Choice) destinations() map[string][]string {
 	for _, server := range c.MCPServers {
 		add(server.Auth, server.URL)
 	}
+}
+
+// destinations returns the origins that each of the profile's variables goes to.
+func (c *Choice) destinations() map[string][]string {
+	all := map[string][]string{}
+	c.endpoints(func(auth *asp.Auth, u *url.URL) {
+		if auth != nil && auth.EnvVar != "" && !slices.Contains(all[auth.EnvVar], asp.Origin(u)) {
+			all[auth.EnvVar] = append(all[auth.EnvVar], asp.Origin(u))
+		}
+	})
 	return all
 }
 
@@ -92,15 +102,14 @@ func (s *Switcher) Choices() []*Choice {
 		for i := range a.Document.Profiles {
 			c := &Choice{Profile: &a.Document.Profiles[i], Account: a}
 			all = append(all, c)
-			names := c.names()
-			for _, name := range slices.Compact(names[:]) {
+			for _, name := range append(c.names(), c.key()) {
 				uses[name]++
 			}
 		}
 	}
 	for _, c := range all {
-		for i, name := range c.names() {
-			if uses[name] == 1 && (i > 0 || c.Account.As == "") {
+		for _, name := range c.names() {
+			if uses[name] == 1 && typeable(name) {
 				c.Name = name
 				break
 			}
@@ -112,20 +121,22 @@ func (s *Switcher) Choices() []*Choice {
 	return all
 }
 
+// typeable reports whether a name can be shown as it is and passed back as an argument.
+func typeable(name string) bool { return plain.Line(name) == name && !strings.HasPrefix(name, "-") }
+
 // Find returns the one profile that name means.
 func (s *Switcher) Find(name string) (*Choice, error) {
 	if len(s.state.Accounts) == 0 {
 		return nil, errNotConnected
 	}
-	var matches []*Choice
-	for _, c := range s.Choices() {
-		// No platform's choice of an id can shadow another's key.
-		if strings.HasPrefix(name, "foyer-") && c.key() == name {
-			return c, nil
-		}
-		if names := c.names(); slices.Contains(names[:], name) {
-			matches = append(matches, c)
-		}
+	all := s.Choices()
+	// No platform's choice of an id can shadow the key that settings call another's by.
+	if i := slices.IndexFunc(all, func(c *Choice) bool { return c.key() == name }); i >= 0 {
+		return all[i], nil
+	}
+	matches := slices.DeleteFunc(slices.Clone(all), func(c *Choice) bool { return !slices.Contains(c.names(), name) })
+	if len(matches) == 0 { // a bare id still finds what only a second account has
+		matches = slices.DeleteFunc(all, func(c *Choice) bool { return c.ID != name })
 	}
 	switch len(matches) {
 	case 0:

@@ -49,6 +49,7 @@ func (s *Switcher) connect(ctx context.Context, origin string, opts ConnectOptio
 	if err != nil {
 		return nil, err
 	}
+	s.warn(service.Authorization, target.Warnings)
 	a := &Account{Origin: origin, As: opts.As, Service: *service, Grant: target.Grant(), Foreign: target.Foreign}
 	old := s.state.account(a.ref(""))
 	if err := s.confirmAudience(a, old); err != nil {
@@ -149,12 +150,15 @@ func (s *Switcher) Connect(ctx context.Context, origin string, opts ConnectOptio
 	if here.hint != nil {
 		return one(s.connectCheckout(ctx, here, opts))
 	}
-	if len(s.state.Accounts) == 0 {
+	accounts := slices.DeleteFunc(slices.Clone(s.state.Accounts), func(a *Account) bool { return opts.As != "" && a.As != opts.As })
+	if len(accounts) == 0 && opts.As != "" {
+		return nil, fmt.Errorf("%w as %s\nname the platform: 'foyer connect ORIGIN --as %[2]s'", signin.ErrSignedOut, opts.As)
+	} else if len(accounts) == 0 {
 		return nil, errNotConnected
 	}
 	var all []*Connection
 	var errs []error
-	for _, a := range s.state.Accounts {
+	for _, a := range accounts {
 		opts.As = a.As
 		c, err := s.connect(ctx, a.Origin, opts)
 		if errs = append(errs, err); c != nil {

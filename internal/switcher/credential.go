@@ -33,7 +33,9 @@ func (s *Switcher) credentials(ctx context.Context, c *Choice, variables []strin
 		})
 	}
 	err := group.Wait()
-	if slices.Contains(statuses, http.StatusForbidden) || slices.Contains(statuses, http.StatusNotFound) {
+	if slices.ContainsFunc(statuses, func(status int) bool {
+		return status == http.StatusForbidden || status == http.StatusNotFound || status == http.StatusGone
+	}) {
 		// This is also how a platform answers for a profile that is gone.
 		if _, gone := s.refetch(ctx, c); gone != nil {
 			return nil, gone
@@ -81,7 +83,9 @@ func (s *Switcher) credential(ctx context.Context, c *Choice, variable string) (
 		return nil, 0, err
 	}
 	u.RawQuery = strings.TrimPrefix(u.RawQuery+"&env_var="+variable, "&")
+	var sent string
 	resp, err := s.signedIn(ctx, c.Account, func(token string) (*fetch.Response, error) {
+		sent = token
 		resp, err := s.client.PostJSON(ctx, c.Credential, token, body)
 		if err != nil || resp.Status != http.StatusNotFound && resp.Status != http.StatusMethodNotAllowed {
 			return resp, err
@@ -98,20 +102,20 @@ func (s *Switcher) credential(ctx context.Context, c *Choice, variable string) (
 	case resp.Status == http.StatusNoContent, resp.Status == http.StatusNotFound:
 		return nil, resp.Status, nil
 	case resp.Status/100 != 2:
-		return nil, resp.Status, fmt.Errorf("cannot get %s: %w%s\ntry again later, or tell the platform's operator", variable, resp.StatusError(), problemDetail(resp))
+		return nil, resp.Status, fmt.Errorf("cannot get %s: %w%s\ntry again later, or tell the platform's operator", variable, resp.StatusError(), problemDetail(resp, sent))
 	}
 	credential, err := asp.ParseCredential(resp.Body)
 	return credential, resp.Status, s.judge(resp, nil, err)
 }
 
-// problemDetail returns the explanation in a problem document. Any other body
-// could hold the credential, and is not shown.
-func problemDetail(resp *fetch.Response) string {
+// problemDetail returns the explanation in a problem document, less the token if
+// it quotes that. Any other body could hold the credential, and is not shown.
+func problemDetail(resp *fetch.Response, token string) string {
 	var problem struct{ Detail string }
 	if resp.MediaType() != "application/problem+json" || json.Unmarshal(resp.Body, &problem) != nil || problem.Detail == "" {
 		return ""
 	}
-	return ": " + plain.Excerpt(problem.Detail, 300)
+	return ": " + plain.Excerpt(strings.ReplaceAll(problem.Detail, token, "…"), 300)
 }
 
 // unconsented returns the hosts to which the person's own variables would go

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"github.com/foyer/foyer/internal/binding"
 	"github.com/foyer/foyer/internal/bridge"
 	"github.com/foyer/foyer/internal/fetch"
+	"github.com/foyer/foyer/internal/plain"
 	"github.com/foyer/foyer/internal/signin"
 )
 
@@ -75,19 +77,20 @@ func (s *Switcher) Doctor(ctx context.Context, name string, report func(Finding)
 		return err
 	}
 	s.examineEndpoints(ctx, c, report)
+	examineProxy(c, report)
 	return nil
 }
 
 // examineAccount leaves the platform's present profiles in a, unsaved.
 func (s *Switcher) examineAccount(ctx context.Context, a *Account, report func(Finding)) error {
 	service, err := s.fetchService(ctx, a.Origin)
-	if report(finding("platform", err, "%s at %s", a.Service.Platform.Name, a.Origin)); err != nil {
+	if report(finding("platform", err, "%s at %s", plain.Line(a.Service.Platform.Name), a.Origin)); err != nil {
 		return err
 	}
 	_, err = signin.Discover(ctx, s.client, a.Origin, service)
 	report(finding("identity provider", err, "%s", a.Grant.Issuer))
 	err = s.fetchProfiles(ctx, a)
-	report(finding("sign-in", err, "%s", a.Who()))
+	report(finding("sign-in", err, "%s", plain.Line(a.Who())))
 	return err
 }
 
@@ -129,6 +132,9 @@ func (s *Switcher) examineEndpoints(ctx context.Context, c *Choice, report func(
 	}
 	for _, server := range c.MCPServers {
 		probe("MCP server "+server.Name, server.Auth, func(h http.Header) Finding { return s.probeServer(ctx, server.URL, h) })
+	}
+	for _, m := range c.Marketplaces {
+		probe("marketplace "+m.Name, nil, func(http.Header) Finding { return s.probeMarketplace(ctx, m.URL) })
 	}
 	for batch := range slices.Chunk(probes, 16) {
 		findings := make([]Finding, len(batch))
@@ -177,6 +183,36 @@ func (s *Switcher) probeServer(ctx context.Context, url string, header http.Head
 		err = fmt.Errorf("%w\ntell the server's operator", err)
 	}
 	return finding("", err, "%s, tools: %d", url, tools)
+}
+
+// probeMarketplace only warns (P12), since a tool may have a login that foyer lacks.
+func (s *Switcher) probeMarketplace(ctx context.Context, url string) Finding {
+	resp, err := s.client.Get(ctx, url, "")
+	if err == nil && resp.Status != http.StatusOK {
+		err = resp.StatusError()
+	}
+	if err != nil {
+		return Finding{Verdict: Warning, Detail: fmt.Sprintf("%v\nunless it needs a login, tell the platform's operator", err)}
+	}
+	return finding("", nil, "%s", url)
+}
+
+// examineProxy warns of addresses on this machine that a tool, unlike foyer, may
+// hand to the proxy.
+func examineProxy(c *Choice, report func(Finding)) {
+	set := slices.DeleteFunc([]string{"HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"},
+		func(name string) bool { return os.Getenv(name) == "" })
+	exempt := strings.Fields(strings.ReplaceAll(os.Getenv("NO_PROXY")+","+os.Getenv("no_proxy"), ",", " "))
+	var hosts []string
+	c.endpoints(func(_ *asp.Auth, u *url.URL) {
+		if host := u.Hostname(); asp.Loopback(host) && !slices.Contains(exempt, host) && !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	})
+	if len(set) > 0 && len(hosts) > 0 && !slices.Contains(exempt, "*") {
+		report(Finding{"proxy", Warning, fmt.Sprintf("your environment sets %s; foyer never sends loopback through a proxy, but a tool may\nadd %s to NO_PROXY",
+			strings.Join(set, ", "), strings.Join(hosts, ","))})
+	}
 }
 
 func (s *Switcher) examineTools(report func(Finding)) {

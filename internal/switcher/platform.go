@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"time"
 
 	"github.com/foyer/foyer/asp"
@@ -18,10 +19,8 @@ import (
 func (s *Switcher) fetchService(ctx context.Context, origin string) (*asp.Service, error) {
 	resp, err := s.client.Get(ctx, origin+asp.ServicePath, "")
 	if err == nil && resp.Status == http.StatusNotFound {
-		var index asp.Index
-		if r, indexErr := s.client.Get(ctx, origin+asp.IndexPath, ""); indexErr == nil && r.Status == http.StatusOK &&
-			json.Unmarshal(r.Body, &index) == nil && index.Services[asp.Rel].Href != "" {
-			resp, err = s.client.Get(ctx, index.Services[asp.Rel].Href, "")
+		if href := s.indexed(ctx, origin); href != "" {
+			resp, err = s.client.Get(ctx, href, "")
 		}
 	}
 	if err != nil {
@@ -43,15 +42,38 @@ func (s *Switcher) fetchService(ctx context.Context, origin string) (*asp.Servic
 	return service, s.judge(resp, warnings, err)
 }
 
+// indexed returns where an origin's index says that the service document is, or "".
+func (s *Switcher) indexed(ctx context.Context, origin string) string {
+	var index asp.Index
+	resp, err := s.client.Get(ctx, origin+asp.IndexPath, "")
+	if err != nil || resp.Status != http.StatusOK {
+		return ""
+	}
+	_ = json.Unmarshal(resp.Body, &index) // other services' entries may have any shape
+	href := index.Services[asp.Rel].Href
+	base, err := url.Parse(resp.URL)
+	if err == nil {
+		base, err = base.Parse(href)
+	}
+	if err != nil || href == "" {
+		return ""
+	}
+	return base.String()
+}
+
 // judge reports what was wrong with a platform's document.
 func (s *Switcher) judge(resp *fetch.Response, warnings []*asp.FieldError, err error) error {
 	if err != nil {
 		return fmt.Errorf("%s is malformed:\n%w\ntell the platform's operator", resp.URL, err)
 	}
-	for _, w := range warnings {
-		s.ui.Notef("warning: %s: %v", resp.URL, w)
-	}
+	s.warn(resp.URL, warnings)
 	return nil
+}
+
+func (s *Switcher) warn(document string, warnings []*asp.FieldError) {
+	for _, w := range warnings {
+		s.ui.Notef("warning: %s: %v", document, w)
+	}
 }
 
 func serverFailure(resp *fetch.Response) error {
@@ -93,7 +115,7 @@ func (s *Switcher) readProfiles(a *Account, resp *fetch.Response) error {
 		return fmt.Errorf("%w: the platform refused the new token: %w\nask its operator to check the issuer and audience; 'foyer check %s' helps",
 			signin.ErrSignedOut, resp.StatusError(), a.Origin)
 	case http.StatusForbidden:
-		return fmt.Errorf("%w\nask the platform's operator for access", resp.StatusError())
+		return fmt.Errorf("%w\nask the platform's operator for access, or sign in as somebody else with '%s --again'", resp.StatusError(), a.ref("").connectCommand())
 	default:
 		return serverFailure(resp)
 	}

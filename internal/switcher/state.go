@@ -120,7 +120,7 @@ func readState(path string) (*state, error) {
 
 // update changes the state as it now is on disk, under a lock.
 func (s *Switcher) update(change func(*state)) error {
-	unlock, err := lockfile.Lock(context.Background(), filepath.Join(s.dir, "state.lock"))
+	unlock, err := lockfile.Lock(context.Background(), filepath.Join(s.dir, "state.lock"), lockfile.Patience)
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package switcher
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -126,6 +127,8 @@ func (s *Switcher) reconcile(a *Account) error {
 	case errors.Is(err, errUnchanged):
 	case err != nil:
 		return fmt.Errorf("the profile %q has changed, but your tools' settings could not follow: %w", id, err)
+	case len(change.Skipped) > 0:
+		s.ui.Notef("the profile %q %s, but not all of your tools' settings could follow", id, cmp.Or(why, "has changed"))
 	case why != "":
 		s.ui.Notef("the profile %q %s, so it was taken out of your tools", id, why)
 	case len(change.Changes) > 0:
