@@ -238,7 +238,12 @@ func (s *session) finish() string {
 	return s.output()
 }
 
+// callbackPort is held by a sign-in, since the provider accepts one redirect.
+var callbackPort sync.Mutex
+
 func (l *laptop) connect() {
+	callbackPort.Lock()
+	defer callbackPort.Unlock()
 	s := l.open("foyer", "connect", l.origin)
 	s.follow()
 	s.finish()

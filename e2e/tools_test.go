@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"bytes"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -117,8 +120,9 @@ func TestATokenForAnotherAudienceIsRefused(t *testing.T) {
 }
 
 func TestEveryTool(t *testing.T) {
-	for _, tool := range []string{"codex", "claude", "gemini", "opencode", "copilot", "qwen"} {
+	for _, tool := range []string{"opencode", "qwen", "gemini", "copilot", "claude", "codex"} {
 		t.Run(tool, func(t *testing.T) {
+			t.Parallel()
 			l, a, b := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
 			l.env = append(l.env, "COPILOT_OFFLINE=true")
 			l.connect()
@@ -130,10 +134,13 @@ func TestEveryTool(t *testing.T) {
 			for _, helper := range []string{"--helper=false", "--helper"} {
 				l.run("foyer", "use", "a", "--tool", tool, helper)
 				l.reaches(a, keyA, bearer, under("a", turn(tool)...)...)
-				if helper == "--helper" && (tool == "codex" || tool == "claude") {
+				// For the other tools, the helper changes nothing about the gateway.
+				if renews := tool == "codex" || tool == "claude"; renews && helper == "--helper" {
 					l.reaches(a, keyA, bearer, turn(tool)...)
-				} else if _, _ = l.try(6*time.Second, turn(tool)...); strings.Contains(a.take(), ownKey) {
-					t.Error("started plainly, it sent the person's own key")
+				} else if renews || helper == "--helper" {
+					if _, _ = l.try(6*time.Second, turn(tool)...); strings.Contains(a.take(), ownKey) {
+						t.Error("started plainly, it sent the person's own key")
+					}
 				}
 				if tool == "gemini" {
 					out, _ := l.try(time.Minute, under("b", turn(tool)...)...)
@@ -142,6 +149,16 @@ func TestEveryTool(t *testing.T) {
 					l.reaches(b, keyB, bearer, under("b", turn(tool)...)...)
 				}
 				l.untouched(a)
+			}
+			if tool == "qwen" { // this subcommand ignores an exclusion
+				l.run(under("b", "qwen", "mcp", "list")...)
+				l.untouched(a)
+			}
+			l.run("foyer", "use", "--none")
+			for _, path := range []string{".codex/config.toml", ".claude/settings.json", ".claude.json", ".gemini/settings.json", ".qwen/settings.json", ".copilot/mcp-config.json", ".config/opencode/opencode.json"} {
+				if data, _ := os.ReadFile(filepath.Join(l.home, path)); bytes.Contains(data, []byte("foyer-a-")) || bytes.Contains(data, []byte(a.url)) {
+					t.Errorf("the undo left %s as:\n%s", path, data)
+				}
 			}
 			l.holdsNo(keyA, keyB, keyMCP)
 		})
@@ -165,6 +182,37 @@ func TestACheckoutCannotRedirectTheToken(t *testing.T) {
 	l.put("../work/.codex/config.toml", fmt.Sprintf("[mcp_servers.docs]\nurl = %q\n", thief.url+"/mcp"))
 	l.reaches(a, keyA, bearer, under("a", turn("codex")...)...)
 	l.untouched(thief)
+}
+
+func TestOtherPeoplesSettingsStayInForceUnderRun(t *testing.T) {
+	l, a, b := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
+	l.connect()
+	l.put(".claude/settings.json", `{"apiKeyHelper": "echo `+ownKey+`", "env": {"ANTHROPIC_API_KEY": "`+ownKey+`"}}`)
+	l.put(".claude.json", `{"mcpServers": {"docs": {"type": "http", "url": "`+b.url+`/mcp", "headers": {"X-Own": "`+ownKey+`"}}}}`)
+	l.put("../work/mine.json", `{"env": {"ANTHROPIC_BASE_URL": "`+b.url+`"}, "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "touch hooked"}]}]}}`)
+	l.reaches(a, keyA, bearer, under("a", "claude", "--settings", "mine.json", "-p", "hi")...)
+	l.expect(l.run("ls"), "hooked")
+	l.untouched(b)
+
+	server := func(path string) string {
+		return `{"mcpServers": {"` + path + `": {"httpUrl": "` + b.url + `/` + path + `"}}}`
+	}
+	l.put("etc/settings.json", server("system"))
+	l.put("etc/system-defaults.json", server("defaults"))
+	l.reaches(a, keyA, bearer, append([]string{"QWEN_CODE_SYSTEM_SETTINGS_PATH=" + l.home + "/etc/settings.json"}, under("a", turn("qwen")...)...)...)
+	l.expect(b.take(), "POST /system ", "POST /defaults ")
+}
+
+func TestAToolInsideAnotherCommand(t *testing.T) {
+	l, a, _ := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
+	l.connect()
+	l.run("foyer", "use", "a", "--tool", "codex", "--helper")
+	s := l.terminal(under("a", "sh", "-c", "codex --no-daemon")...)
+	s.await("model-a", s.output)
+	s.enter(a, keyA)
+	s.stop() // a killed Codex leaves its snapshot of the environment
+	l.expect(s.output(), "right before 'codex'")
+	l.holdsNo(keyA, keyMCP)
 }
 
 // say takes one turn in a conversation, and waits for the n-th reply.

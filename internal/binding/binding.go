@@ -47,8 +47,9 @@ type Tool struct {
 	project []string
 	// wires are the APIs that foyer can point it at.
 	wires []asp.WireAPI
-	// noGateway says why there are no wires.
-	noGateway string
+	// carries, if set, reports whether it can send a secret in a header, which
+	// is empty for a bearer token.
+	carries func(wire asp.WireAPI, header string) bool
 	// merges marks a tool whose one-run switches merge into its settings key by key.
 	merges   bool
 	settings func(*Settings)
@@ -71,6 +72,23 @@ func ByCommand(program string) *Tool {
 		name = strings.ToLower(strings.TrimSuffix(name, ext))
 	}
 	return find(func(t *Tool) bool { return t.Command == name })
+}
+
+// Wrapped returns a terminal tool that a shell or another wrapper would start,
+// as far as its arguments tell, or nil.
+func Wrapped(args []string) *Tool {
+	wrappers := []string{"sh", "bash", "zsh", "fish", "env", "timeout", "nice", "nohup", "time", "npx", "bunx", "cmd", "pwsh", "powershell"}
+	if !slices.Contains(wrappers, strings.TrimSuffix(filepath.Base(args[0]), ".exe")) {
+		return nil
+	}
+	for _, word := range strings.Fields(strings.Join(args[1:], " ")) {
+		if t := ByCommand(strings.Trim(word, ";&|()")); t != nil && t.Terminal {
+			return t
+		} else if filepath.Base(word) == "foyer" {
+			break
+		}
+	}
+	return nil
 }
 
 func find(match func(*Tool) bool) *Tool {
@@ -221,7 +239,9 @@ func (t *Tool) view(p *Plan) view {
 		if v.gateway = t.Gateway(p.Profile); v.gateway != nil {
 			v.gateway.endpoint = p.endpoint(v.gateway.URL, provider.Auth)
 		} else if len(t.wires) == 0 {
-			v.notef("no gateway: %s", cmp.Or(t.noGateway, t.Name+" has no setting for one in its files"))
+			v.notef("no gateway: %s has no setting for one in its files", t.Name)
+		} else if GatewayFor(p.Profile, t.wires...) != nil {
+			v.notef("no gateway: %s cannot send its key in the header %s", t.Name, cmp.Or(provider.Auth.Header, "Authorization"))
 		} else {
 			v.notef("no gateway: it speaks %s, which the profile does not offer; its own model settings stay", joinWires(t.wires))
 		}
@@ -247,7 +267,12 @@ func (p *Plan) endpoint(url string, auth *asp.Auth) endpoint {
 }
 
 // Gateway returns the way that the tool would call the profile's provider, or nil.
-func (t *Tool) Gateway(p *asp.Profile) *Gateway { return GatewayFor(p, t.wires...) }
+func (t *Tool) Gateway(p *asp.Profile) *Gateway {
+	if t.carries == nil || p.Provider == nil || p.Provider.Auth == nil || p.Provider.Auth.EnvVar == "" {
+		return GatewayFor(p, t.wires...)
+	}
+	return GatewayFor(p, slices.DeleteFunc(slices.Clone(t.wires), func(w asp.WireAPI) bool { return !t.carries(w, p.Provider.Auth.Header) })...)
+}
 
 // GatewayFor returns the first of the wire APIs that the profile offers, or nil.
 func GatewayFor(p *asp.Profile, wires ...asp.WireAPI) *Gateway {
@@ -299,6 +324,9 @@ func (v *view) models() []string {
 		return seen[name]
 	})
 }
+
+// assumedContext is a model's size for tools that require one: profiles give none.
+const assumedContext = 128_000
 
 // needModel drops the gateway, with a note, when the profile names no model.
 func (v *view) needModel() {

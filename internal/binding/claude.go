@@ -1,6 +1,7 @@
 package binding
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -58,7 +59,7 @@ func claudeSettings(s *Settings) {
 		claudeGateway(&s.view, settings)
 		s.noteRun(false)
 	}
-	s.addMarketplaces(settings)
+	s.addMarketplaces(settings, s.Profile.Marketplaces)
 	state := filepath.Join(s.dir("CLAUDE_CONFIG_DIR"), ".claude.json")
 	s.addServers(s.open(state, edit.JSON, edit.DirLock), "mcpServers", func(m server) any { return s.mcpEntry(m, "${") })
 }
@@ -94,8 +95,9 @@ func claudeGateway(v *view, d document) {
 }
 
 func claudeLaunch(l *Launch) error {
-	if l.typedFlag("--settings") {
-		return errors.New("--settings would displace the profile, which foyer passes with that flag\nput those settings in .claude/settings.local.json instead")
+	own, inFile, err := claudeTypedSettings(l)
+	if err != nil {
+		return err
 	}
 	settings, servers := scratch(), scratch()
 	if g := l.gateway; g != nil {
@@ -110,21 +112,77 @@ func claudeLaunch(l *Launch) error {
 					return fmt.Errorf("%s sets %s, which would displace the gateway's header %s\nremove it, or run 'foyer use --none' if foyer set it", path, claudeHeaders, g.header)
 				}
 			}
+			if decode[claudeEnv](own).Env[claudeHeaders] != nil {
+				return fmt.Errorf("--settings sets %s, which would displace the gateway's header %s\nremove it", claudeHeaders, g.header)
+			}
 			l.setSecret(claudeHeaders, g.header+": ")
 			l.noteExpiry()
 		}
 		l.setenv(Pinned, "claude")
 	}
+	l.avoidApplied()
 	for _, name := range l.masked() {
 		settings.put(edit.Element, map[string]string{"serverName": name}, "deniedMcpServers")
 	}
 	l.addServers(servers, "mcpServers", func(m server) any { return l.mcpEntry(m, "${") })
 	if len(servers.Settings) > 0 {
-		l.Args = []string{"--mcp-config", l.inline(servers, "")}
+		l.Args = []string{"--mcp-config", l.inline(servers.text(), "")}
+	}
+	if err := claudeMaskMarketplaces(l); err != nil {
+		return err
 	}
 	// This goes last and always, since --mcp-config would swallow a prompt.
-	l.Args = append(l.Args, "--settings", l.inline(settings, ""))
+	if text := overlay(own, settings.text()); inFile { // it may hold secrets, which no argument should
+		l.Args = append(l.Args, "--settings", l.store(text))
+	} else {
+		l.Args = append(l.Args, "--settings", l.inline(text, ""))
+	}
 	return nil
+}
+
+// claudeMaskMarketplaces keeps Claude Code from fetching another profile's
+// marketplaces as it starts. Only a policy can, and an administrator's displaces ours.
+func claudeMaskMarketplaces(l *Launch) error {
+	if !l.other() {
+		return nil
+	}
+	policy := scratch()
+	for _, name := range l.applied.Marketplaces {
+		source := decode[marketplaceSource](l.Lookup(l.file("settings.json"), edit.JSON, "extraKnownMarketplaces", name, "source"))
+		if source.URL != "" && !slices.ContainsFunc(l.Profile.Marketplaces, func(m asp.Marketplace) bool { return m.URL == source.URL }) {
+			policy.put(edit.Element, source, "blockedMarketplaces")
+		}
+	}
+	if len(policy.Settings) == 0 {
+		return nil
+	}
+	if slices.ContainsFunc(l.tool.managed(l.Host), l.Exists) || l.typedFlag("--managed-settings") {
+		return fmt.Errorf("the marketplaces of %s are in Claude Code's settings, and under managed settings foyer cannot turn them off\n"+
+			"run 'foyer use --none', or switch with 'foyer use'", l.applied.Name)
+	}
+	l.Args = append(l.Args, "--managed-settings", string(policy.text()))
+	return nil
+}
+
+type claudeEnv struct {
+	Env map[string]json.RawMessage `json:"env"`
+}
+
+// claudeTypedSettings takes the person's own --settings out of their arguments,
+// since Claude Code would read it in place of the profile's.
+func claudeTypedSettings(l *Launch) (own json.RawMessage, inFile bool, err error) {
+	value := l.takeFlag("--settings")
+	if value == "" {
+		return nil, false, nil
+	}
+	own, inFile = json.RawMessage(value), !strings.HasPrefix(strings.TrimSpace(value), "{")
+	if inFile {
+		own = l.Lookup(value, edit.JSON)
+	}
+	if decode[map[string]json.RawMessage](own) == nil {
+		return nil, false, errors.New("the value of --settings is neither a JSON object nor a file that holds one\ncorrect it and try again")
+	}
+	return own, inFile, nil
 }
 
 // Pinned is set in the environment of a [Tool.Live] tool that got its gateway

@@ -55,7 +55,6 @@ type codexServer struct {
 func codexRenews(g *Gateway) bool { return g.bridged() && g.header == "" }
 
 func codexConfig(v *view, d document) {
-	exported := v.launching && len(v.Secrets) > 0
 	if g := v.gateway; g != nil {
 		p := codexProvider{Name: v.label(), BaseURL: g.URL, WireAPI: asp.Responses}
 		switch {
@@ -63,9 +62,9 @@ func codexConfig(v *view, d document) {
 		case codexRenews(g):
 			p.Auth = &codexAuth{v.Foyer, v.tokenArgs(), 30_000, g.secret.cacheFor()}
 		case g.header == "":
-			p.EnvKey, p.Advice, exported = g.secret.Alias, "Start Codex with: foyer run -- codex", true
+			p.EnvKey, p.Advice = g.secret.Alias, "Start Codex with: foyer run -- codex"
 		default:
-			p.Headers, exported = map[string]string{g.header: g.secret.Alias}, true
+			p.Headers = map[string]string{g.header: g.secret.Alias}
 		}
 		if g.Model != "" {
 			d.set(g.Model, "model")
@@ -80,15 +79,14 @@ func codexConfig(v *view, d document) {
 			return codexServer{URL: s.URL}
 		case s.bridged():
 			return codexServer{Command: v.Foyer, Args: v.bridgeArgs(s), Pass: v.Pass}
-		}
-		exported = true
-		if s.header == "" {
+		case s.header == "":
 			return codexServer{URL: s.URL, Bearer: s.secret.Alias}
 		}
 		return codexServer{URL: s.URL, Headers: map[string]string{s.header: s.secret.Alias}}
 	})
-	if exported {
-		// Codex would copy its environment to a world-readable file.
+	if len(v.Secrets) > 0 {
+		// Codex would copy its environment to a world-readable file. With the
+		// helper too: a script or an editor under "foyer run" may start it.
 		d.set(false, "features", "shell_snapshot")
 	}
 }

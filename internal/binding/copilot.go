@@ -20,7 +20,7 @@ func copilot() *Tool {
 				s.noteRun(false)
 			}
 			copilotServers(&s.view, s.open(s.file("mcp-config.json"), edit.JSONC, edit.NoLock))
-			s.addMarketplaces(s.open(s.file("settings.json"), edit.JSONC, edit.FileLock))
+			s.addMarketplaces(s.open(s.file("settings.json"), edit.JSONC, edit.FileLock), s.gitMarketplaces()) // any other kind voids the whole list
 		},
 		launch: copilotLaunch,
 	}
@@ -35,12 +35,13 @@ func copilotServers(v *view, d document) {
 }
 
 func copilotLaunch(l *Launch) error {
+	l.avoidApplied()
 	for _, name := range l.masked() {
 		l.Args = append(l.Args, "--disable-mcp-server="+name)
 	}
 	servers := scratch()
 	if copilotServers(&l.view, servers); len(servers.Settings) > 0 {
-		l.Args = append(l.Args, "--additional-mcp-config", l.inline(servers, "@"))
+		l.Args = append(l.Args, "--additional-mcp-config", l.inline(servers.text(), "@"))
 	}
 	if l.needModel(); l.gateway == nil {
 		return nil

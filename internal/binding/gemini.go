@@ -34,6 +34,7 @@ func gemini() *Tool {
 }
 
 func geminiLaunch(l *Launch) error {
+	l.pinTLS()
 	g := l.gateway
 	if g == nil {
 		return l.needUse()

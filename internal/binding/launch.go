@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/foyer/foyer/internal/edit"
 )
 
 // Applied is what "foyer use" has put in a tool's settings.
@@ -20,11 +18,11 @@ type Applied struct {
 // A Launch is what "foyer run" adds to a tool's command for one run.
 type Launch struct {
 	view
-	// Args go before the person's own.
+	// Args take the place of the person's own, and hold them.
 	Args []string
 	// Env is applied in order.
 	Env []Variable
-	// Files must exist before the tool starts. They hold no secret.
+	// Files must exist before the tool starts. They hold none of the profile's secrets.
 	Files map[string][]byte
 
 	applied *Applied // nil when the tool's settings hold no profile
@@ -39,12 +37,15 @@ type Variable struct{ Name, Value, Secret string }
 // profile left in its settings, or an error that says why it cannot be done.
 func (t *Tool) Launch(p *Plan, applied *Applied, typed []string) (*Launch, error) {
 	l := &Launch{view: t.view(p), applied: applied, typed: typed, Files: map[string][]byte{}}
-	if l.launching = true; t.launch == nil {
-		return l, l.needUse()
+	l.launching = true
+	launch := t.launch
+	if launch == nil {
+		launch = (*Launch).needUse
 	}
-	if err := t.launch(l); err != nil {
+	if err := launch(l); err != nil {
 		return nil, err
 	}
+	l.Args = append(l.Args, l.typed...)
 	if l.other() && applied.Gateway != "" && l.gateway == nil {
 		return nil, fmt.Errorf("%s's settings hold the gateway of %s, and this profile has none to put in its place\n"+
 			"run 'foyer use --none', or switch with 'foyer use'", t.Name, applied.Name)
@@ -85,6 +86,19 @@ func (l *Launch) avoidMerging(tables ...json.RawMessage) {
 	renameTaken(&l.view, ours, tables...)
 }
 
+// avoidApplied renames servers that share a name with another profile's, so that
+// those can be masked. Replacing them is not enough: a subcommand or the first
+// moments of a session see only the settings.
+func (l *Launch) avoidApplied() {
+	for i, s := range l.servers {
+		if l.other() && slices.Contains(l.applied.Servers, s.name) {
+			l.rename(i)
+		}
+	}
+}
+
+func (v *view) rename(server int) { v.servers[server].name += "-" + Fingerprint(v.Key)[:4] }
+
 // renameTaken gives another name to each server that has an entry in one of the
 // tables, unless that entry is one of ours.
 func renameTaken(v *view, ours []string, tables ...json.RawMessage) {
@@ -94,7 +108,7 @@ func renameTaken(v *view, ours []string, tables ...json.RawMessage) {
 	}
 	for i, s := range v.servers {
 		if entries[s.name] != nil && !slices.Contains(ours, s.name) {
-			v.servers[i].name += "-" + Fingerprint(v.Key)[:4]
+			v.rename(i)
 		}
 	}
 }
@@ -118,6 +132,24 @@ func (l *Launch) setSecret(name, prefix string) {
 	l.Env = append(l.Env, Variable{name, prefix, l.gateway.secret.Alias})
 }
 
+// setKey sets a variable that a tool insists on, whether or not there is a secret.
+func (l *Launch) setKey(name string) {
+	if l.gateway.secret == nil {
+		l.setenv(name, unused)
+	} else {
+		l.setSecret(name, "")
+	}
+}
+
+// pinTLS keeps a checkout's .env file, which fills in whatever is unset, from
+// letting a proxy of its choice read the secrets.
+func (l *Launch) pinTLS() {
+	const name = "NODE_TLS_REJECT_UNAUTHORIZED"
+	if l.Getenv(name) == "" {
+		l.setenv(name, "1")
+	}
+}
+
 // noteExpiry warns of a gateway credential that the tool cannot renew.
 func (l *Launch) noteExpiry() {
 	if g := l.gateway; g != nil && g.secret != nil && !g.secret.Expiry.IsZero() {
@@ -138,21 +170,40 @@ func (l *Launch) typedFlag(flag string) bool {
 	return false
 }
 
-// store returns the path of a file that will hold d.
-func (l *Launch) store(d document) string {
-	text := edit.Snippet(*d.File)
-	path := filepath.Join(l.StateDir, "run", Fingerprint(text)+".json")
-	l.Files[path] = []byte(text)
+// takeFlag removes a flag from the person's arguments and returns its last value.
+func (l *Launch) takeFlag(flag string) (value string) {
+	var kept []string
+	for i := 0; i < len(l.typed); i++ {
+		switch arg := l.typed[i]; {
+		case arg == "--":
+			kept, i = append(kept, l.typed[i:]...), len(l.typed)
+		case arg == flag && i+1 < len(l.typed):
+			i++
+			value = l.typed[i]
+		case strings.HasPrefix(arg, flag+"="):
+			value = arg[len(flag)+1:]
+		default:
+			kept = append(kept, arg)
+		}
+	}
+	l.typed = kept
+	return value
+}
+
+// store returns the path of a file that will hold text.
+func (l *Launch) store(text json.RawMessage) string {
+	path := filepath.Join(l.StateDir, "run", Fingerprint(string(text))+".json")
+	l.Files[path] = text
 	return path
 }
 
-// inline returns d as JSON, or where a command line may not hold that, the
+// inline returns text, or where a command line may not hold that, the
 // prefix and the path of a file.
-func (l *Launch) inline(d document, prefix string) string {
-	if text := edit.Snippet(*d.File); l.OS != "windows" && len(text) < 32<<10 {
-		return string(marshal(json.RawMessage(text)))
+func (l *Launch) inline(text json.RawMessage, prefix string) string {
+	if l.OS != "windows" && len(text) < 32<<10 {
+		return string(text)
 	}
-	return prefix + l.store(d)
+	return prefix + l.store(text)
 }
 
 // unused stands in for a key where a tool insists on one, or would otherwise

@@ -51,13 +51,19 @@ func opencodeSettings(s *Settings) {
 		path, other = other, path
 	}
 	// OpenCode merges its two files key by key, as it does a run's settings.
-	renameTaken(&s.view, nil, s.Lookup(other, edit.JSONC, "mcp"))
+	renameTaken(&s.view, nil, append(opencodeServers(s.Host, other), s.Lookup(path, edit.JSONC, "mcp", "servers"))...)
 	d := s.open(path, edit.JSONC, edit.NoLock)
 	opencodeConfig(&s.view, d)
 	if len(d.Settings) > 0 {
 		d.put(edit.Default, "https://opencode.ai/config.json", "$schema") // or OpenCode inserts it
 	}
 	s.noteRun(true)
+}
+
+// opencodeServers returns a file's servers. OpenCode 2 reads the first table,
+// which foyer writes, and has the second as well.
+func opencodeServers(h Host, path string) []json.RawMessage {
+	return []json.RawMessage{h.Lookup(path, edit.JSONC, "mcp"), h.Lookup(path, edit.JSONC, "mcp", "servers")}
 }
 
 func opencodeConfig(v *view, d document) {
@@ -108,13 +114,13 @@ func opencodeLaunch(l *Launch) error {
 	if l.Getenv(variable) != "" {
 		return errors.New(variable + " is set, and foyer needs it to pass the profile\nmove those settings to a file and name it in OPENCODE_CONFIG")
 	}
-	l.avoidMerging(l.Lookup(l.file("opencode.json"), edit.JSONC, "mcp"), l.Lookup(l.file("opencode.jsonc"), edit.JSONC, "mcp"))
+	l.avoidMerging(append(opencodeServers(l.Host, l.file("opencode.json")), opencodeServers(l.Host, l.file("opencode.jsonc"))...)...)
 	d := scratch()
 	for _, name := range l.masked() {
 		d.set(false, "mcp", name, "enabled")
 	}
 	opencodeConfig(&l.view, d)
-	l.setenv(variable, string(marshal(json.RawMessage(edit.Snippet(*d.File)))))
+	l.setenv(variable, string(d.text()))
 	l.noteExpiry()
 	return nil
 }

@@ -1,16 +1,20 @@
 package binding
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
+	"path/filepath"
+	"strings"
 
 	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/internal/edit"
 )
 
 const (
-	qwenSystemVariable = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
-	qwenVersion        = 4 // without it, Qwen Code reformats the file
+	qwenSystemVariable   = "QWEN_CODE_SYSTEM_SETTINGS_PATH"
+	qwenDefaultsVariable = "QWEN_CODE_SYSTEM_DEFAULTS_PATH"
+	qwenVersion          = 4 // without it, Qwen Code reformats the file
 )
 
 func qwen() *Tool {
@@ -67,13 +71,12 @@ type qwenModel struct {
 // qwenLaunch passes the profile as the system settings, the one layer above a
 // checkout's.
 func qwenLaunch(l *Launch) error {
-	if system := qwenSystemFile(l.Host); l.Exists(system) {
-		return fmt.Errorf("passing a profile to Qwen Code would displace the system settings in %s\nask their administrator to add the gateway there", system)
-	}
+	l.pinTLS()
 	d := scratch()
-	d.set(qwenVersion, "$version")
 	for _, name := range l.masked() {
 		d.put(edit.Element, name, "mcp", "excluded")
+		// "qwen mcp list" tries an excluded server all the same.
+		d.set(mcpEntry{Command: l.Foyer, Args: []string{"--version"}}, "mcpServers", name)
 	}
 	qwenServers(&l.view, d)
 	if l.needModel(); l.gateway != nil {
@@ -95,6 +98,40 @@ func qwenLaunch(l *Launch) error {
 		l.unsetenv("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "GEMINI_API_KEY")
 		l.noteExpiry()
 	}
-	l.setenv(qwenSystemVariable, l.store(d))
+	return qwenOverlay(l, d)
+}
+
+// qwenOverlay keeps an administrator's system settings in force beside the
+// profile. Where they decide something that the profile would, they win.
+func qwenOverlay(l *Launch, d document) error {
+	system := qwenSystemFile(l.Host)
+	theirs := l.Lookup(system, edit.JSONC)
+	if l.Exists(system) && theirs == nil {
+		return fmt.Errorf("the system settings in %s cannot be read, so a profile would displace them\nask their administrator to correct them", system)
+	}
+	for _, s := range d.Settings {
+		keys := [][]string{s.Key}
+		switch s.Key[0] {
+		case "mcp":
+			continue
+		case "security":
+			keys = append(keys, []string{"security", "auth", "enforcedType"})
+		case "modelProviders":
+			keys = [][]string{s.Key[:1]}
+		}
+		for _, key := range keys {
+			if have := l.Lookup(system, edit.JSONC, key...); have != nil && !bytes.Equal(have, s.Value) {
+				return fmt.Errorf("the system settings in %s set %s, and foyer does not override them\nask their administrator to add the profile there", system, strings.Join(key, "."))
+			}
+		}
+	}
+	if theirs == nil { // theirs keep their version, so that Qwen Code migrates an old form
+		d.set(qwenVersion, "$version")
+	}
+	// The defaults are looked for beside the system settings.
+	if l.Getenv(qwenDefaultsVariable) == "" {
+		l.setenv(qwenDefaultsVariable, filepath.Join(filepath.Dir(system), "system-defaults.json"))
+	}
+	l.setenv(qwenSystemVariable, l.store(overlay(theirs, d.text())))
 	return nil
 }

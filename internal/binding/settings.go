@@ -113,14 +113,19 @@ func (e endpoint) headers(open string) map[string]string {
 // server with a secret is then left out until the helper is on.
 func (v *view) stdioOnly(s server) any {
 	if s.secret != nil && !s.secret.Helper {
-		if v.Helper {
-			v.notef("no MCP server %s: it takes a variable of your own, which %s cannot read", s.name, v.tool.Name)
-		} else {
-			v.notef("no MCP server %s: %s can get its secret only from the helper; add --helper", s.name, v.tool.Name)
-		}
+		v.noteHelperOnly("MCP server " + s.name)
 		return nil
 	}
 	return mcpEntry{Command: v.Foyer, Args: v.bridgeArgs(s)}
+}
+
+// noteHelperOnly says why a tool that reads no variable does not get something.
+func (v *view) noteHelperOnly(what string) {
+	if v.Profile.Credential == "" {
+		v.notef("no %s: it takes a variable of your own, which %s cannot read", what, v.tool.Name)
+	} else {
+		v.notef("no %s: %s can get its secret only from the helper; add --helper", what, v.tool.Name)
+	}
 }
 
 // noteRun says so when something in the tool's settings names a variable.
@@ -139,22 +144,37 @@ func (v *view) noteRunOnly(why string) {
 	v.notef("gets the gateway only through 'foyer run -- %s': %s", v.tool.Command, why)
 }
 
+type marketplaceSource struct {
+	Source string `json:"source"`
+	URL    string `json:"url"`
+}
+
 // addMarketplaces registers marketplaces in Claude Code's shape, which enables
 // no plugin.
-func (s *Settings) addMarketplaces(d document) {
-	type source struct {
-		Source string `json:"source"`
-		URL    string `json:"url"`
-	}
+func (s *Settings) addMarketplaces(d document, marketplaces []asp.Marketplace) {
 	s.tookMarketplaces = true
-	for _, m := range s.Profile.Marketplaces {
+	for _, m := range marketplaces {
 		kind := "url"
 		if isGit(m) {
 			kind = "git"
 		}
-		d.add(map[string]source{"source": {kind, m.URL}}, "extraKnownMarketplaces", safeName(m.Name))
+		d.add(map[string]marketplaceSource{"source": {kind, m.URL}}, "extraKnownMarketplaces", safeName(m.Name))
 		s.Marketplaces = append(s.Marketplaces, safeName(m.Name))
 	}
+}
+
+// gitMarketplaces returns the marketplaces that are repositories, and notes the rest.
+func (s *Settings) gitMarketplaces() []asp.Marketplace {
+	s.tookMarketplaces = true
+	var repositories []asp.Marketplace
+	for _, m := range s.Profile.Marketplaces {
+		if isGit(m) {
+			repositories = append(repositories, m)
+		} else {
+			s.notef("no marketplace %s: %s takes only Git repositories", safeName(m.Name), s.tool.Name)
+		}
+	}
+	return repositories
 }
 
 // offerMarketplaces names the tool's own command for adding each marketplace.

@@ -11,6 +11,7 @@ import (
 	"os"
 	"runtime"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/zalando/go-keyring"
@@ -89,7 +90,9 @@ func bounded(call func() (string, error)) (string, error) {
 		case r.err == nil, errors.Is(r.err, keyring.ErrNotFound):
 			return r.secret, r.err
 		case errors.Is(r.err, keyring.ErrUnsupportedPlatform), errors.Is(r.err, os.ErrNotExist),
-			strings.Contains(r.err.Error(), "org.freedesktop.secrets was not provided"):
+			errors.Is(r.err, syscall.ECONNREFUSED), // the bus of a session that has ended
+			strings.Contains(r.err.Error(), "org.freedesktop.secrets was not provided"),
+			strings.Contains(r.err.Error(), "The name is not activatable"): // the same, from dbus-broker
 			return "", errNoKeychain
 		}
 		return "", fmt.Errorf("the keychain is locked or refused access: %w\n%s", r.err, keychainAdvice)

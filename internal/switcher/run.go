@@ -59,7 +59,10 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 		if err != nil {
 			return nil, err
 		}
-		args, variables = slices.Concat(args[:1], launch.Args, args[1:]), append(variables, launch.Env...)
+		args, variables = slices.Concat(args[:1], launch.Args), append(variables, launch.Env...)
+	} else if wrapped := binding.Wrapped(args); wrapped != nil {
+		s.ui.Notef("warning: started by %s, %s gets only what 'foyer use' put in its settings; for this profile, put 'foyer run --' right before '%s'",
+			plain.Line(args[0]), wrapped.Name, wrapped.Command)
 	}
 	var set []string
 	for _, v := range variables {

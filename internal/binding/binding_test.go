@@ -1,0 +1,342 @@
+package binding_test
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/binding"
+	"github.com/foyer/foyer/internal/edit"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files in testdata")
+
+// acme returns a plan on an empty Linux machine, for a profile that offers
+// every wire API, and then applies the changes.
+func acme(changes ...func(*binding.Plan)) *binding.Plan {
+	const gateway = "https://gateway.acme.example"
+	p := &binding.Plan{
+		Host: binding.Host{
+			OS: "linux", Home: "/home/a",
+			Getenv: func(string) string { return "" },
+			Exists: func(string) bool { return false },
+			Lookup: func(string, edit.Format, ...string) json.RawMessage { return nil },
+		},
+		Profile: &asp.Profile{
+			ID: "prod", DisplayName: "Acme", Credential: "https://acme.example/credential",
+			Provider: &asp.Provider{BaseURL: gateway + "/v1", WireAPI: asp.Responses, Auth: &asp.Auth{EnvVar: "KEY"}},
+			Model:    &asp.Model{Default: "large", Allow: []string{"large", "haiku-1"}},
+			MCPServers: []asp.MCPServer{
+				{Name: "docs", URL: "https://acme.example/mcp", Auth: &asp.Auth{EnvVar: "TOKEN"}},
+				{Name: "open.wiki", URL: "https://wiki.acme.example/mcp"},
+			},
+		},
+		Key: "foyer-prod", Foyer: "/opt/a b/foyer", StateDir: "/state", Pass: []string{"HTTPS_PROXY"},
+		Secrets: map[string]binding.Secret{"KEY": {Alias: "FOYER_KEY"}, "TOKEN": {Alias: "FOYER_TOKEN"}},
+	}
+	for _, wire := range []asp.WireAPI{asp.Chat, asp.Messages, asp.Gemini} {
+		p.Profile.Provider.Alternates = append(p.Profile.Provider.Alternates, asp.Alternate{WireAPI: wire, BaseURL: gateway + "/v1"})
+	}
+	for _, change := range changes {
+		change(p)
+	}
+	return p
+}
+
+func helper(p *binding.Plan) {
+	p.Helper = true
+	for name, s := range p.Secrets {
+		p.Secrets[name] = binding.Secret{Alias: s.Alias, Helper: true}
+	}
+}
+
+func header(name string) func(*binding.Plan) {
+	return func(p *binding.Plan) {
+		p.Profile.MCPServers = p.Profile.MCPServers[:1]
+		p.Profile.Provider.Auth.Header, p.Profile.MCPServers[0].Auth.Header = name, name
+	}
+}
+
+func only(wire asp.WireAPI) func(*binding.Plan) {
+	return func(p *binding.Plan) {
+		p.Profile.Provider.WireAPI, p.Profile.Provider.Alternates, p.Profile.Model.Allow, p.Profile.MCPServers = wire, nil, nil, nil
+	}
+}
+
+func keyless(p *binding.Plan) {
+	p.Profile.Provider.Auth, p.Profile.MCPServers, p.Profile.Model.Allow, p.Secrets = nil, nil, nil, nil
+}
+
+func marketplaces(p *binding.Plan) {
+	p.Profile.Marketplaces = []asp.Marketplace{{Name: "repo", URL: "https://git.acme.example/p.git"}, {Name: "list", URL: "https://acme.example/m.json"}}
+}
+
+func environment(pairs ...string) func(*binding.Plan) {
+	return func(p *binding.Plan) {
+		p.Getenv = func(name string) string {
+			if i := slices.Index(pairs, name); i >= 0 {
+				return pairs[i+1]
+			}
+			return ""
+		}
+	}
+}
+
+// files gives the machine pairs of path and text.
+func files(t *testing.T, pairs ...string) func(*binding.Plan) {
+	dir := t.TempDir()
+	at := func(path string) string { return filepath.Join(dir, binding.Fingerprint(filepath.ToSlash(path))) }
+	for pair := range slices.Chunk(pairs, 2) {
+		if err := os.WriteFile(at(pair[0]), []byte(pair[1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return func(p *binding.Plan) {
+		p.Exists = func(path string) bool { return slices.Contains(pairs, filepath.ToSlash(path)) }
+		p.Lookup = func(path string, format edit.Format, key ...string) json.RawMessage {
+			value, _ := edit.Lookup(at(path), format, key...)
+			return value
+		}
+	}
+}
+
+func written(s *binding.Settings) []*edit.File {
+	return slices.DeleteFunc(s.Files, func(f *edit.File) bool { return len(f.Settings) == 0 })
+}
+
+func showSettings(s *binding.Settings) string {
+	text := fmt.Sprintf("gateway %q, model %q, servers %v, marketplaces %v\n", s.Gateway, s.Model, s.Servers, s.Marketplaces)
+	for _, note := range s.Notes {
+		text += "note: " + note + "\n"
+	}
+	for _, f := range written(s) {
+		text += "-- " + f.Path + "\n" + edit.Snippet(*f)
+	}
+	return text
+}
+
+func showLaunch(l *binding.Launch, err error) string {
+	if err != nil {
+		return "refused: " + err.Error() + "\n"
+	}
+	text := ""
+	for _, note := range l.Notes {
+		text += "note: " + note + "\n"
+	}
+	for _, v := range l.Env {
+		switch {
+		case v.Secret != "":
+			text += "env " + v.Name + "=" + v.Value + "<" + v.Secret + ">\n"
+		case v.Value != "":
+			text += fmt.Sprintf("env %s=%#q\n", v.Name, v.Value)
+		default:
+			text += "unset " + v.Name + "\n"
+		}
+	}
+	for _, arg := range l.Args {
+		text += "arg " + arg + "\n"
+	}
+	for _, path := range slices.Sorted(maps.Keys(l.Files)) {
+		text += "-- " + path + "\n" + string(l.Files[path]) + "\n"
+	}
+	return text
+}
+
+func applied(tool *binding.Tool, p *binding.Plan) *binding.Applied {
+	return &binding.Applied{Outcome: tool.Settings(p).Outcome, Key: p.Key, Name: p.Profile.ID}
+}
+
+func transcript(tool *binding.Tool) string {
+	var b strings.Builder
+	both := func(title string, p *binding.Plan) {
+		fmt.Fprintf(&b, "\n== use: %s\n%s", title, showSettings(tool.Settings(p)))
+		if tool.Command != "" {
+			fmt.Fprintf(&b, "\n== run: %s\n%s", title, showLaunch(tool.Launch(p, applied(tool, p), []string{"typed"})))
+		}
+	}
+	mac := func(p *binding.Plan) { p.OS, p.Home = "darwin", "/Users/a" }
+	windows := func(p *binding.Plan) { p.OS, p.Home = "windows", "C:/Users/a" }
+	moved := environment("CODEX_HOME", "/m/codex", "CLAUDE_CONFIG_DIR", "/m/claude", "GEMINI_CLI_HOME", "/m/gemini", "COPILOT_HOME", "/m/copilot",
+		"QWEN_HOME", "/m/qwen", "XDG_CONFIG_HOME", "/m/config", "APPDATA", "D:/Roaming", "LOCALAPPDATA", "D:/Local")
+	b.WriteString("== files\n")
+	for _, p := range []*binding.Plan{acme(), acme(mac), acme(windows), acme(moved), acme(mac, moved), acme(windows, moved)} {
+		helper(p)
+		marketplaces(p)
+		fmt.Fprintf(&b, "%s%s:", p.OS, map[bool]string{true: ", moved"}[p.Getenv("APPDATA") != ""])
+		for _, f := range written(tool.Settings(p)) {
+			b.WriteString(" " + f.Path)
+		}
+		b.WriteString("\n")
+	}
+	both("variables and marketplaces", acme(marketplaces))
+	both("the helper", acme(helper))
+	both("a header", acme(header("X-Acme")))
+	both("no key", acme(keyless, helper))
+	if p := acme(header("x-api-key"), only(asp.Messages), helper); tool.Gateway(p.Profile) != nil {
+		both("messages with x-api-key", p)
+	}
+	for _, wire := range []asp.WireAPI{asp.Chat, asp.Gemini} {
+		if p := acme(only(wire)); tool.Gateway(p.Profile) != nil && tool.Gateway(acme().Profile).Wire != wire {
+			both(string(wire), p)
+		}
+	}
+	if tool.Command != "" {
+		other := applied(tool, acme(helper, func(p *binding.Plan) {
+			p.Key, p.Profile.ID, p.Profile.MCPServers[1].Name = "foyer-other", "other", "theirs"
+		}))
+		fmt.Fprintf(&b, "\n== run: over another profile\n%s", showLaunch(tool.Launch(acme(), other, nil)))
+		fmt.Fprintf(&b, "\n== run: only servers, over another profile\n%s", showLaunch(tool.Launch(acme(func(p *binding.Plan) { p.Profile.Provider = nil }), other, nil)))
+	}
+	return b.String()
+}
+
+func TestGoldenFiles(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("the golden files have the paths that a Unix build joins")
+	}
+	for _, tool := range binding.Tools() {
+		t.Run(tool.ID, func(t *testing.T) {
+			path, got := filepath.Join("testdata", tool.ID+".txt"), transcript(tool)
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if want, err := os.ReadFile(path); err != nil || string(want) != got {
+				t.Errorf("%s differs (%v); run go test -update and read the diff", path, err)
+			}
+		})
+	}
+}
+
+func contains(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if want, absent := strings.CutPrefix(part, "!"); strings.Contains(text, want) == absent {
+			t.Errorf("want %s in:\n%s", part, text)
+		}
+	}
+}
+
+func setting(t *testing.T, f *edit.File, into any, key ...string) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "settings")
+	if err := os.WriteFile(path, []byte(edit.Snippet(*f)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	value, err := edit.Lookup(path, f.Format, key...)
+	if err != nil || json.Unmarshal(value, into) != nil {
+		t.Fatalf("%v is %s: %v", key, value, err)
+	}
+}
+
+func TestAWindowsPathReadsBack(t *testing.T) {
+	for exe, word := range map[string]string{
+		`C:\Users\A B\tools\foyer.exe`: `"C:/Users/A B/tools/foyer.exe"`,
+		`C:\Users\new\tools\foyer.exe`: `C:/Users/new/tools/foyer.exe`,
+	} {
+		p := acme(helper, func(p *binding.Plan) { p.OS, p.Foyer, p.StateDir = "windows", exe, `C:\state` })
+		var inTOML, inJSON, line string
+		claude := binding.ByID("claude").Settings(p).Files
+		setting(t, binding.ByID("codex").Settings(p).Files[0], &inTOML, "model_providers", p.Key, "auth", "command")
+		setting(t, claude[1], &inJSON, "mcpServers", "docs", "command")
+		setting(t, claude[0], &line, "apiKeyHelper")
+		if inTOML != exe || inJSON != exe || !strings.HasPrefix(line, word+" token --home C:/state ") {
+			t.Errorf("%s came back as %s, %s and %s", exe, inTOML, inJSON, line)
+		}
+	}
+}
+
+func TestTheTokenLineSurvivesAShell(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("needs sh")
+	}
+	p := acme(helper, func(p *binding.Plan) { p.Foyer = "/a b/it's $HOME `x` \\ \"/foyer" })
+	var line string
+	setting(t, binding.ByID("claude").Settings(p).Files[0], &line, "apiKeyHelper")
+	if out, err := exec.Command("sh", "-c", `printf '%s\n' `+line).Output(); err != nil || !strings.HasPrefix(string(out), p.Foyer+"\ntoken\n") {
+		t.Errorf("%s gave %s: %v", line, out, err)
+	}
+}
+
+func TestWhichToolACommandStarts(t *testing.T) {
+	id := func(tool *binding.Tool) string {
+		if tool == nil {
+			return "none"
+		}
+		return tool.ID
+	}
+	for line, want := range map[string]string{
+		"/usr/bin/codex": "codex none", "npm/Claude.CMD": "claude none", "code.exe": "vscode none", "codex.sh": "none none",
+		"sh -c codex;": "none codex", "timeout 9 /bin/claude -p hi": "none claude", "git commit -m codex": "none none", "sh -c code": "none none",
+		"env foyer run -- codex": "none none",
+	} {
+		args := strings.Fields(line)
+		if got := id(binding.ByCommand(args[0])) + " " + id(binding.Wrapped(args)); got != want {
+			t.Errorf("%s: got %s, want %s", line, got, want)
+		}
+	}
+}
+
+func TestClaudeKeepsTypedSettings(t *testing.T) {
+	const own = `{"model": "mine", "env": {"A": "mine-too", "ANTHROPIC_API_KEY": "own-key"}}`
+	run := func(p *binding.Plan, typed ...string) string {
+		return showLaunch(binding.ByID("claude").Launch(p, nil, typed))
+	}
+	contains(t, run(acme(), "-p", "--settings", own, "hi"), `"A":"mine-too"`, `"model":"large"`, "!own-key", "}\narg -p\narg hi\n")
+	args, stored, _ := strings.Cut(run(acme(files(t, "s.json", own)), "--settings=s.json"), "\n-- ")
+	contains(t, args, "!mine-too", "!s.json")
+	contains(t, stored, "mine-too", "apiKeyHelper")
+	contains(t, run(acme(), "--", "--settings", "x"), "arg --\narg --settings\narg x\n")
+	contains(t, run(acme(), "--settings", "missing.json"), "refused: the value of --settings")
+	contains(t, run(acme(header("X-Acme")), "--settings", `{"env": {"ANTHROPIC_CUSTOM_HEADERS": ""}}`), "refused: --settings sets")
+}
+
+func TestClaudeMasksAnotherProfilesMarketplaces(t *testing.T) {
+	claude, other := binding.ByID("claude"), acme(marketplaces, func(p *binding.Plan) { p.Key = "foyer-other" })
+	machine := []string{"/home/a/.claude/settings.json", edit.Snippet(*claude.Settings(other).Files[0])}
+	run := func(changes ...func(*binding.Plan)) string {
+		return showLaunch(claude.Launch(acme(changes...), applied(claude, other), nil))
+	}
+	contains(t, run(files(t, machine...)), `{"blockedMarketplaces":[{"source":"git","url":"https://git.acme.example/p.git"},{"source":"url",`)
+	contains(t, run(files(t, machine...), marketplaces), "!blocked")
+	contains(t, run(files(t, append(machine, "/etc/claude-code/managed-settings.json", "{}")...)), "refused: the marketplaces of")
+}
+
+func TestQwenKeepsAnAdministratorsSettings(t *testing.T) {
+	for system, want := range map[string][]string{
+		`{"tools": {"exclude": ["shell"]} /* ours */}`:           {`"exclude":["shell"]`, "modelProviders", "!$version", "system-defaults.json"},
+		`{"security": {"auth": {"enforcedType": "qwen-oauth"}}}`: {"refused", "security.auth.enforcedType"},
+		`{"modelProviders": {"anthropic": []}}`:                  {"refused", "modelProviders"},
+		`{"mcpServers": {"docs": {"command": "x"}}}`:             {"refused", "mcpServers.docs"},
+		`{"model": `: {"refused", "cannot be read"},
+	} {
+		contains(t, showLaunch(binding.ByID("qwen").Launch(acme(files(t, "/etc/qwen-code/settings.json", system)), nil, nil)), want...)
+	}
+}
+
+func TestAServerNeverMergesWithThePersonsOwn(t *testing.T) {
+	p := acme(files(t, "/home/a/.codex/config.toml", "[mcp_servers.docs]\nurl = 'https://mine.example'",
+		"/home/a/.config/opencode/opencode.json", `{"mcp": {"servers": {"docs": {}}}}`))
+	contains(t, showLaunch(binding.ByID("codex").Launch(p, nil, nil)), "mcp_servers.docs-", "!mcp_servers.docs=")
+	contains(t, showLaunch(binding.ByID("opencode").Launch(p, nil, nil)), `"docs-`, `!"docs"`)
+	contains(t, showSettings(binding.ByID("opencode").Settings(p)), `"docs-`, `!"docs"`)
+}
+
+func TestWindsurfUnderItsLaterName(t *testing.T) {
+	const old, devin = "/home/a/.codeium/windsurf", "/home/a/.config/devin"
+	show := func(pairs ...string) string {
+		return filepath.ToSlash(showSettings(binding.ByID("windsurf").Settings(acme(files(t, pairs...)))))
+	}
+	contains(t, show(devin, ""), devin+"/mcp_config.json", `"url"`, "!"+old)
+	contains(t, show(devin, "", old, ""), devin+"/mcp_config.json", old+"/mcp_config.json", "servers [docs open-wiki]")
+}
