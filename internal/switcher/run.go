@@ -45,6 +45,9 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 		if slices.Contains(own, variable) {
 			continue
 		}
+		if expiry := plan.Secrets[variable].Expiry; tool == nil && !expiry.IsZero() {
+			s.ui.Notef("%s expires at %s; 'foyer token --variable %[1]s' prints a new one", variable, expiry.Local().Format("15:04:05 on 2 Jan"))
+		}
 		exports, why := exportsFor(c.Profile, variable, alias)
 		if why != "" {
 			s.ui.Notef("warning: %s is not set, since %s; the value is in %s", variable, why, alias)
