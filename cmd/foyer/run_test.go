@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"net/http"
 	"os"
+	ossignal "os/signal"
 	"strings"
 	"syscall"
 	"testing"
@@ -26,6 +27,9 @@ func TestRunIsAsIfTheCommandHadBeenTyped(t *testing.T) {
 	d.typing("typed\n", 0, "run", "sh", "-c", `test -t 0 -a -t 1 -a -t 2 && read line </dev/tty && echo "got $line"`).has("got typed")
 
 	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGKILL} {
+		if ossignal.Ignored(signal) {
+			continue // under nohup, the command rightly ignores it too
+		}
 		cmd := d.command("run", "sh", "-c", `trap 'exit 7' TERM; echo $$; read line`)
 		_, err := cmd.StdinPipe()
 		d.must(err)
@@ -143,7 +147,7 @@ func TestOnlyNamesForSecretsAreExported(t *testing.T) {
 	}
 	s.edit(atProfiles, "ACME_KEY", "OPENAI_API_KEY", "WIKI_TOKEN", "ANTHROPIC_API_KEY")
 	d.ok("connect")
-	d.with("OPENAI_API_KEY=own-key", "OPENAI_ADMIN_KEY=own-key").ok("run", "-p", "prod", "env").out.
+	d.with("OPENAI_API_KEY=own-key", "OPENAI_ADMIN_KEY=own-key", "CODEX_API_KEY=own-key").ok("run", "-p", "prod", "env").out.
 		has("\nOPENAI_API_KEY="+canary, s.expand("OPENAI_BASE_URL={api}/v1")).lacks("own-key", "\nANTHROPIC_API_KEY=")
 }
 

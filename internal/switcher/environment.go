@@ -64,7 +64,7 @@ func exportsFor(p *asp.Profile, variable, alias string) (exports []binding.Varia
 			return nil, "programs would send it to that vendor"
 		}
 		var own []binding.Variable
-		for _, key := range v.keys {
+		for _, key := range slices.Concat(v.keys, v.others) {
 			own = append(own, binding.Variable{Name: key})
 		}
 		return append(append(own, exports...), binding.Variable{Name: v.baseURL, Value: gateway.BaseURL()}), ""
@@ -73,17 +73,24 @@ func exportsFor(p *asp.Profile, variable, alias string) (exports []binding.Varia
 }
 
 // A vendor's SDK sends whichever of keys is set to baseURL, or else to the vendor.
+// The vendor's tools also send others there.
 type vendor struct {
-	prefixes, keys []string
-	baseURL        string
-	wires          []asp.WireAPI
+	prefixes, keys, others []string
+	baseURL                string
+	wires                  []asp.WireAPI
 }
 
 func vendors() []vendor {
 	return []vendor{
-		{[]string{"OPENAI_", "CODEX_"}, []string{"OPENAI_API_KEY", "OPENAI_ADMIN_KEY"}, "OPENAI_BASE_URL", []asp.WireAPI{asp.Responses, asp.Chat}},
-		{[]string{"ANTHROPIC_", "CLAUDE_"}, []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"}, "ANTHROPIC_BASE_URL", []asp.WireAPI{asp.Messages}},
-		{[]string{"GEMINI_", "GOOGLE_"}, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, "GOOGLE_GEMINI_BASE_URL", []asp.WireAPI{asp.Gemini}},
+		{
+			[]string{"OPENAI_", "CODEX_"}, []string{"OPENAI_API_KEY"}, []string{"OPENAI_ADMIN_KEY", "CODEX_API_KEY"},
+			"OPENAI_BASE_URL", []asp.WireAPI{asp.Responses, asp.Chat},
+		},
+		{
+			[]string{"ANTHROPIC_", "CLAUDE_"}, []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"}, []string{"ANTHROPIC_CUSTOM_HEADERS", "CLAUDE_CODE_OAUTH_TOKEN"},
+			"ANTHROPIC_BASE_URL", []asp.WireAPI{asp.Messages},
+		},
+		{[]string{"GEMINI_", "GOOGLE_"}, []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"}, nil, "GOOGLE_GEMINI_BASE_URL", []asp.WireAPI{asp.Gemini}},
 		{prefixes: []string{"AZURE_OPENAI_", "COPILOT_", "DASHSCOPE_", "OPENROUTER_", "MISTRAL_", "GROQ_", "XAI_", "DEEPSEEK_"}},
 	}
 }
