@@ -215,7 +215,7 @@ func TestResourceIndicator(t *testing.T) {
 
 func TestParseOrigin(t *testing.T) {
 	for typed, want := range map[string]string{
-		"acme.example": "https://acme.example", " HTTPS://Acme.Example:443/ ": "https://acme.example", "acme.example:8443": "https://acme.example:8443",
+		"acme.example": "https://acme.example", "HTTPS://Acme.Example:443/\n": "https://acme.example", "acme.example:8443": "https://acme.example:8443",
 		"localhost:8080": "http://localhost:8080", "[::1]:80": "http://[::1]", "https://127.0.0.1": "https://127.0.0.1",
 		"": "", "http://acme.example": "", "http://localhost.acme.example": "", "ftp://localhost": "", "acme.example/docs": "", "acme.example?a": "",
 		"me:hunter2@acme.example": "", "acme.example:0": "", "acme.example:70000": "", "acme\u202e.example": "",

@@ -209,12 +209,12 @@ func TestPublishedRedirectURIsAreUsedExactly(t *testing.T) {
 }
 
 func TestWithTooLittlePublishedTheClientRegistersOrSaysSo(t *testing.T) {
-	d, s := connected(t)
+	_, s := connected(t)
 	asked := s.wantRequests(atAuthorize, 1)[0].form
 	text{t, "the client", asked.Get("client_id")}.is("registered")
 	text{t, "the registration", s.wantRequests(atRegister, 1)[0].body}.has(`["`+asked.Get("redirect_uri")+`"]`, `"token_endpoint_auth_method":"none"`)
 
-	d = newDesk(t)
+	d := newDesk(t)
 	s.reply(atRegister, 401, "", "")
 	d.exits(1, "connect", s.origin).err.has("published too little", "no client_id", "401")
 	s.edit(atIssuer, "registration_endpoint", "other")

@@ -316,3 +316,15 @@ func TestAMarketplaceWithoutAManifestIsReportedAndHarmsNoOther(t *testing.T) {
 	s.reply("{api}/marketplace.json", 200, "application/json", "{}")
 	d.ok("doctor").out.has("ok       marketplace plugins")
 }
+
+func TestEveryTerminalToolStartsOnAProfileThatHoldsNothing(t *testing.T) {
+	d, s := unconnected(t)
+	s.edit(atProfiles, docsProfile, `{"id": "bare", "display_name": "Bare"}`)
+	d.ok("connect", s.origin)
+	for _, tool := range []string{"codex", "claude", "gemini", "opencode", "copilot", "qwen"} {
+		d.script(tool, "echo started")
+		d.ok("use", "bare", "--tool", tool)
+		d.ok("run", tool).out.is("started\n")
+	}
+	d.wantOwnSettings()
+}

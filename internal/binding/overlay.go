@@ -1,13 +1,16 @@
 package binding
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"github.com/foyer/foyer/internal/edit"
 )
 
 // text returns d as a JSON document of its own.
-func (d document) text() json.RawMessage { return marshal(json.RawMessage(edit.Snippet(*d.File))) }
+func (d document) text() json.RawMessage {
+	return marshal(json.RawMessage(cmp.Or(edit.Snippet(*d.File), "{}")))
+}
 
 // overlay merges two JSON values: objects key by key and arrays end to end.
 // Anywhere else over wins.

@@ -99,9 +99,9 @@ func TestProxyVariables(t *testing.T) {
 			t.Error(err)
 			return
 		}
-		defer far.Close()
+		defer func() { _ = far.Close() }()
 		near, _, _ := http.NewResponseController(w).Hijack()
-		defer near.Close()
+		defer func() { _ = near.Close() }()
 		io.WriteString(near, "HTTP/1.1 200 OK\r\n\r\n")
 		go func() { _, _ = io.Copy(near, far) }()
 		_, _ = io.Copy(far, near)

@@ -71,7 +71,7 @@ func TestALargeTokenFitsACappedKeychain(t *testing.T) {
 func TestALockedOrSilentKeychainKeepsTheOldSignIn(t *testing.T) {
 	for want, fault := range map[string]func() error{
 		"is locked":      func() error { return errors.New("failed to unlock correct collection") },
-		"did not answer": func() error { time.Sleep(time.Minute); return nil },
+		"did not answer": func() error { time.Sleep(time.Minute); return os.ErrDeadlineExceeded },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s, k := storeWithKeychain(t, "old")
