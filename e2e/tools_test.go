@@ -264,6 +264,27 @@ func TestConversationsOutliveCredentialsInTwoTerminals(t *testing.T) {
 	l.holdsNo(keyA, keyB, keyMCP)
 }
 
+func TestTwoCodexTerminalsWithOnlyServers(t *testing.T) {
+	l := newLaptop(newRig(t, "jwt"))
+	a, b := newCustomer(t, "APRICOT", keyA), newCustomer(t, "BANANA", keyB)
+	const profile = "\n  - {id: %s, display_name: P, for: everyone, mcp_servers: [{name: docs, url: %s/mcp, auth: {env_var: DOCS_KEY}}], credentials: {DOCS_KEY: {env: %s}}}"
+	l.serve("profiles:" + fmt.Sprintf(profile, "a", a.url, "GATEWAY_KEY") + fmt.Sprintf(profile, "b", b.url, "OTHER_KEY"))
+	l.connect()
+	// With a provider of the person's own, Codex does not wait for its vendor.
+	mine := fmt.Sprintf("model_provider = 'mine'\nmodel_providers.mine = {name = 'Mine', base_url = %q}\n", newCustomer(t, "CHERRY").url)
+	l.put(".codex/config.toml", mine+l.run("cat", l.home+"/.codex/config.toml"))
+	l.run("foyer", "use", "a", "--tool", "codex")
+	l.terminal(under("a", "codex")...)
+	l.terminal(under("b", "codex")...)
+	for c, keys := range map[*customer][2]string{a: {keyA, keyB}, b: {keyB, keyA}} {
+		seen := ""
+		l.await("tools/list", func() string { seen += c.take(); return seen })
+		if !strings.Contains(seen, keys[0]) || strings.Contains(seen, keys[1]) {
+			t.Errorf("want only %s in:\n%s", keys[0], seen)
+		}
+	}
+}
+
 func TestALiveClaudeCodeIsNeitherMovedNorStranded(t *testing.T) {
 	l, a, b := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
 	l.connect()

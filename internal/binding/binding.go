@@ -236,13 +236,14 @@ type server struct {
 func (t *Tool) view(p *Plan) view {
 	v := view{Plan: p, tool: t, Outcome: Outcome{Dir: t.Dir(p.Host)}}
 	if provider := p.Profile.Provider; provider != nil {
-		if v.gateway = t.Gateway(p.Profile); v.gateway != nil {
+		switch v.gateway = t.Gateway(p.Profile); {
+		case v.gateway != nil:
 			v.gateway.endpoint = p.endpoint(v.gateway.URL, provider.Auth)
-		} else if len(t.wires) == 0 {
+		case len(t.wires) == 0:
 			v.notef("no gateway: %s has no setting for one in its files", t.Name)
-		} else if GatewayFor(p.Profile, t.wires...) != nil {
+		case GatewayFor(p.Profile, t.wires...) != nil:
 			v.notef("no gateway: %s cannot send its key in the header %s", t.Name, cmp.Or(provider.Auth.Header, "Authorization"))
-		} else {
+		default:
 			v.notef("no gateway: it speaks %s, which the profile does not offer; its own model settings stay", joinWires(t.wires))
 		}
 	}
