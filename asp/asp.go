@@ -125,7 +125,7 @@ type Subject struct {
 
 // A Profile is one set of things that a person's tools can be pointed at.
 type Profile struct {
-	ID           string        `json:"id" yaml:"id"`
+	ID           string        `json:"id" yaml:"id" asp:"required"`
 	DisplayName  string        `json:"display_name" yaml:"display_name"`
 	Description  string        `json:"description,omitempty" yaml:"description"`
 	Group        string        `json:"group,omitempty" yaml:"group"`
@@ -154,7 +154,7 @@ const (
 // A Provider is a model gateway.
 type Provider struct {
 	BaseURL string  `json:"base_url" yaml:"base_url"`
-	WireAPI WireAPI `json:"wire_api" yaml:"wire_api"`
+	WireAPI WireAPI `json:"wire_api" yaml:"wire_api" asp:"required"`
 	Auth    *Auth   `json:"auth,omitempty" yaml:"auth"`
 	// Alternates are the same gateway's other request shapes, an extension.
 	Alternates []Alternate `json:"alternates,omitempty" yaml:"alternates"`
@@ -162,7 +162,7 @@ type Provider struct {
 
 // An Alternate is another way to call a [Provider], with the same credential.
 type Alternate struct {
-	WireAPI WireAPI `json:"wire_api" yaml:"wire_api"`
+	WireAPI WireAPI `json:"wire_api" yaml:"wire_api" asp:"required"`
 	BaseURL string  `json:"base_url" yaml:"base_url"`
 	// Model replaces the profile's default model.
 	Model string `json:"model,omitempty" yaml:"model"`
@@ -183,14 +183,14 @@ type Model struct {
 
 // An MCPServer is a Streamable HTTP server.
 type MCPServer struct {
-	Name string `json:"name" yaml:"name"`
+	Name string `json:"name" yaml:"name" asp:"required"`
 	URL  string `json:"url" yaml:"url"`
 	Auth *Auth  `json:"auth,omitempty" yaml:"auth"`
 }
 
 // A Marketplace is a list of plugins.
 type Marketplace struct {
-	Name string `json:"name" yaml:"name"`
+	Name string `json:"name" yaml:"name" asp:"required"`
 	URL  string `json:"url" yaml:"url"`
 }
 

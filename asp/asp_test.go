@@ -165,6 +165,10 @@ func TestFaultsAreBounded(t *testing.T) {
 		if !errors.As(err, &errs) || len(errs) > 2*maxErrors || strings.Count(err.Error(), "\n") != 10 {
 			t.Errorf("%s gave %d faults", item, len(errs))
 		}
+		var doc Profiles
+		if read([]byte(`{"profiles": [`+strings.Repeat(item, 10_000)+`{}]}`), &doc); len(doc.Profiles) > maxErrors {
+			t.Errorf("%s: reading went on for %d profiles", item, len(doc.Profiles))
+		}
 	}
 }
 

@@ -162,13 +162,11 @@ func (r *reader) array(raw json.RawMessage, v reflect.Value, path string) {
 		r.errs.add(path, "W5", "must be an array")
 		return
 	}
-	v.Set(reflect.MakeSlice(v.Type(), len(items), len(items)))
-	for i, item := range items {
-		if len(r.errs) >= maxErrors {
-			v.SetLen(i)
-			break
-		}
-		r.value(item, v.Index(i), fmt.Sprintf("%s[%d]", path, i))
+	v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	for i := 0; i < len(items) && len(r.errs) < maxErrors; i++ {
+		v.Grow(1)
+		v.SetLen(i + 1)
+		r.value(items[i], v.Index(i), fmt.Sprintf("%s[%d]", path, i))
 	}
 }
 
@@ -179,7 +177,7 @@ func (r *reader) object(raw json.RawMessage, v reflect.Value, path string) {
 		return
 	}
 	for _, key := range forbiddenKeys(v.Type()) {
-		if spelling := cmp.Or(spelt(members, key), spelt(members, camelCase(key))); spelling != "" {
+		if spelling := cmp.Or(spelt(members, key), spelt(members, unbroken(key))); spelling != "" {
 			r.errs.add(join(path, spelling), "P5", "is forbidden: nothing published may hold a credential, a local path or a command")
 		}
 	}
@@ -202,7 +200,7 @@ func (r *reader) member(members map[string]json.RawMessage, name, alias, path st
 		return raw
 	}
 	if strings.Contains(name, "_") {
-		if key := spelt(members, camelCase(name)); key != "" {
+		if key := spelt(members, unbroken(name)); key != "" {
 			if !r.camel {
 				r.camel = true
 				r.warnings = append(r.warnings, &FieldError{join(path, key), "W1", "is camelCase; field names must be snake_case, as in " + name})
@@ -239,13 +237,8 @@ func forbiddenKeys(t reflect.Type) []string {
 	return nil
 }
 
-func camelCase(name string) string {
-	words := strings.Split(name, "_")
-	for i := 1; i < len(words); i++ {
-		words[i] = strings.ToUpper(words[i][:1]) + words[i][1:]
-	}
-	return strings.Join(words, "")
-}
+// unbroken returns name as [spelt] needs it to find the camelCase form.
+func unbroken(name string) string { return strings.ReplaceAll(name, "_", "") }
 
 func join(path, name string) string {
 	if path == "" {
