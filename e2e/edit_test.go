@@ -22,7 +22,7 @@ import (
 func TestEditOnAFullDisk(t *testing.T) {
 	disk := os.Getenv("EDIT_DISK")
 	if disk == "" {
-		cmd := exec.Command("unshare", "--map-root-user", "--mount", os.Args[0], "-test.run=^TestEditOnAFullDisk$")
+		cmd := exec.Command("unshare", "--map-root-user", "--mount", "--net", os.Args[0], "-test.run=^TestEditOnAFullDisk$")
 		cmd.Env = append(os.Environ(), "EDIT_DISK="+t.TempDir())
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%v\n%s", err, out)
