@@ -97,7 +97,11 @@ func (l *lab) compareStart() {
 	}
 	times := interleave(40*l.rounds, samples...)
 	for i, command := range commands {
-		l.compare("`foyer "+command+"`", duration, times[i+1], "an empty Go program", times[0], 0.2)
+		target := 1.0 / 5
+		if command == "--version" {
+			target = 1.0 / 3
+		}
+		l.compare("`foyer "+command+"`", duration, times[i+1], "an empty Go program", times[0], target)
 	}
 }
 

@@ -3,6 +3,8 @@ package canon
 import (
 	"bytes"
 	"cmp"
+	"html"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +14,6 @@ import (
 	"github.com/yuin/goldmark/v2/parser"
 	gmhtml "github.com/yuin/goldmark/v2/renderer/html"
 	"github.com/yuin/goldmark/v2/text"
-	"golang.org/x/net/html"
 )
 
 var markdownParser = sync.OnceValue(func() parser.Parser {
@@ -120,27 +121,15 @@ func isTangled(md string) bool {
 	return false
 }
 
-// textOfHTML returns the words that a browser would show for s.
+// textOfHTML returns the words that a browser would show for s. The result is
+// only ever used as text.
 func textOfHTML(s string) string {
-	var b strings.Builder
-	tokens := html.NewTokenizer(strings.NewReader(s))
-	for unseen := false; ; {
-		switch tokens.Next() {
-		case html.ErrorToken:
-			return oneLine(b.String())
-		case html.TextToken:
-			if !unseen {
-				b.Write(tokens.Text())
-			}
-		case html.StartTagToken:
-			name, _ := tokens.TagName()
-			unseen = string(name) == "script" || string(name) == "style"
-			b.WriteByte(' ')
-		default:
-			unseen = false
-		}
-	}
+	return oneLine(html.UnescapeString(unseenHTML().ReplaceAllString(s, " ")))
 }
+
+var unseenHTML = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?is)<script\b.*?(?:</script\s*>|$)|<style\b.*?(?:</style\s*>|$)|<!--.*?(?:-->|$)|<[/!?]?[a-z](?:"[^"<]*"|'[^'<]*'|[^<>])*>`)
+})
 
 func preformatted(s string) string { return "<pre>" + html.EscapeString(s) + "</pre>\n" }
 

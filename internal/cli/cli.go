@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,7 +41,7 @@ type app struct {
 // exit code.
 func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	a := &app{stdin: stdin, stdout: stdout, stderr: stderr}
-	root := a.rootCommand()
+	root := a.rootCommand(args)
 	root.SetArgs(args)
 	started := false
 	root.PersistentPreRunE = func(cmd *cobra.Command, _ []string) error {
@@ -70,9 +71,41 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 // Commands returns the tree of commands, for writing the manual.
-func Commands() *cobra.Command { return new(app).rootCommand() }
+func Commands() *cobra.Command { return new(app).rootCommand(nil) }
 
-func (a *app) rootCommand() *cobra.Command {
+// A command is built only when it may be needed.
+type command struct {
+	name, group string
+	build       func() *cobra.Command
+}
+
+func (a *app) commands() []command {
+	const start, person, operator, reader, plumbing = "Start here:", "Connect your tools:", "Run a platform:", "Read and verify:", "Called by tools:"
+	return []command{
+		{"demo", start, a.demoCommand},
+		{"connect", person, a.connectCommand},
+		{"list", person, a.listCommand},
+		{"use", person, a.useCommand},
+		{"run", person, a.runCommand},
+		{"status", person, a.statusCommand},
+		{"doctor", person, a.doctorCommand},
+		{"disconnect", person, a.disconnectCommand},
+		{"shell", person, a.shellCommand},
+		{"prompt", person, a.promptCommand},
+		{"init", operator, a.initCommand},
+		{"serve", operator, a.serveCommand},
+		{"access", operator, a.accessCommand},
+		{"look", reader, a.lookCommand},
+		{"check", reader, a.checkCommand},
+		{"castle", reader, a.castleCommand},
+		{"token", plumbing, a.tokenCommand},
+		{"bridge", plumbing, a.bridgeCommand},
+	}
+}
+
+// rootCommand builds just the command that args name, since tools and prompts
+// start foyer all day, or all of them if args name none.
+func (a *app) rootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "foyer",
 		Short:         "The front door between an organisation and AI agents",
@@ -80,25 +113,26 @@ func (a *app) rootCommand() *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
-	root.SetVersionTemplate("foyer {{.Version}}\n")
 	root.SetIn(a.stdin)
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	group := func(id, title string, cmds ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, cmd := range cmds {
-			cmd.GroupID = id
-			root.AddCommand(cmd)
+	commands := a.commands()
+	if len(args) > 0 {
+		if i := slices.IndexFunc(commands, func(c command) bool { return c.name == args[0] }); i >= 0 {
+			commands = commands[i : i+1]
+		} else if slices.Equal(args, []string{"--version"}) {
+			commands = nil
+			root.CompletionOptions.DisableDefaultCmd = true
 		}
 	}
-	group("start", "Start here:", a.demoCommand())
-	group("person", "Connect your tools:", a.connectCommand(), a.listCommand(), a.useCommand(), a.runCommand(),
-		a.statusCommand(), a.doctorCommand(), a.disconnectCommand(), a.shellCommand(), a.promptCommand())
-
-	group("operator", "Run a platform:", a.initCommand(), a.serveCommand(), a.accessCommand())
-
-	group("reader", "Read and verify:", a.lookCommand(), a.checkCommand(), a.castleCommand())
-	group("plumbing", "Called by tools:", a.tokenCommand(), a.bridgeCommand())
+	for _, c := range commands {
+		if !root.ContainsGroup(c.group) {
+			root.AddGroup(&cobra.Group{ID: c.group, Title: c.group})
+		}
+		cmd := c.build()
+		cmd.GroupID = c.group
+		root.AddCommand(cmd)
+	}
 	return root
 }
 
