@@ -106,7 +106,7 @@ func (l *lab) compare(work string, u unit, ours float64, peer string, theirs, ta
 	}
 	goal := ""
 	if target > 0 {
-		if goal = fmt.Sprintf("%gx", target); ratio < target {
+		if goal = fmt.Sprintf("%.2gx", target); ratio < target {
 			goal += ", **missed**"
 		}
 	}

@@ -51,7 +51,7 @@ func TestEditOnAFullDisk(t *testing.T) {
 		defer func() { must(e.Close()) }()
 		p, err := e.Plan(want)
 		must(err)
-		return e.Commit(p, value)
+		return e.Commit(p, func() (json.RawMessage, error) { return value, nil })
 	}
 	contents := func() (all string) {
 		must(filepath.WalkDir(disk, func(path string, _ fs.DirEntry, err error) error {

@@ -65,14 +65,9 @@ func (e *Editor) Note() json.RawMessage { return e.note }
 func (e *Editor) path(name string) string { return filepath.Join(e.dir, name) }
 
 // Commit changes all the plan's files and the note, or none of them. If another
-// program has changed a file since the plan was made, p is made again.
-func (e *Editor) Commit(p *Plan, note json.RawMessage) error {
-	return e.CommitFunc(p, func() (json.RawMessage, error) { return note, nil })
-}
-
-// CommitFunc is like [Editor.Commit] for a note that depends on the plan. It
-// asks for the note again whenever p has been made again.
-func (e *Editor) CommitFunc(p *Plan, makeNote func() (json.RawMessage, error)) error {
+// program has changed a file since the plan was made, p is made again, and so
+// is the note.
+func (e *Editor) Commit(p *Plan, makeNote func() (json.RawMessage, error)) error {
 	locks := toolLocks{list: e.path(heldName)}
 	defer locks.release()
 	attempt := func() error {

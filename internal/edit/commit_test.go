@@ -38,7 +38,7 @@ func (h home) commit(step func(string), note string, want ...File) error {
 	if err != nil {
 		return err
 	}
-	return e.Commit(p, json.RawMessage(note))
+	return e.Commit(p, func() (json.RawMessage, error) { return json.RawMessage(note), nil })
 }
 
 func TestChild(t *testing.T) {
@@ -76,7 +76,7 @@ func TestChild(t *testing.T) {
 		p, err := e.Plan([]File{h.file("c.toml", settings...), h.file("c.json", settings...)})
 		h.must(err)
 		note, _ := json.Marshal(names)
-		h.must(e.Commit(p, note))
+		h.must(e.Commit(p, func() (json.RawMessage, error) { return note, nil }))
 	}
 }
 

@@ -196,7 +196,7 @@ func TestNoteAndQuietCommits(t *testing.T) {
 		defer func() { h.must(e.Close()) }()
 		p, err := e.Plan([]File{f})
 		h.must(err)
-		h.must(e.Commit(p, json.RawMessage(note)))
+		h.must(e.Commit(p, func() (json.RawMessage, error) { return json.RawMessage(note), nil }))
 		return steps
 	}
 	for i, c := range []struct {

@@ -99,7 +99,7 @@ func (h home) try(want ...File) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	return p, e.Commit(p, nil)
+	return p, e.Commit(p, func() (json.RawMessage, error) { return nil, nil })
 }
 
 func (h home) use(want ...File) *Plan {

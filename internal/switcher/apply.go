@@ -75,7 +75,7 @@ func (s *Switcher) apply(dryRun bool, decide func(old *applied) (*target, error)
 			return nil, err
 		}
 		// The plan is made again if a tool writes meanwhile, and may then clash.
-		err = editor.CommitFunc(plan, func() (json.RawMessage, error) {
+		err = editor.Commit(plan, func() (json.RawMessage, error) {
 			next = wanted.achieved(plan, old)
 			return json.Marshal(next)
 		})
