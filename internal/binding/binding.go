@@ -160,6 +160,10 @@ type Plan struct {
 	// Key names the profile among all platforms' and never changes. Tools file
 	// their history under it.
 	Key string
+	// Name is what the person types for the profile.
+	Name string
+	// OtherInUse says, at launch, that "foyer use" has applied another profile.
+	OtherInUse bool
 	// Foyer is foyer's executable, and StateDir its state folder.
 	Foyer, StateDir string
 	// Secrets has an entry for each of the profile's variables.

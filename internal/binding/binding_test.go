@@ -40,7 +40,7 @@ func acme(changes ...func(*binding.Plan)) *binding.Plan {
 				{Name: "open.wiki", URL: "https://wiki.acme.example/mcp"},
 			},
 		},
-		Key: "foyer-prod", Foyer: "/opt/a b/foyer", StateDir: "/state", Pass: []string{"HTTPS_PROXY"},
+		Key: "foyer-prod", Name: "acme/prod", Foyer: "/opt/a b/foyer", StateDir: "/state", Pass: []string{"HTTPS_PROXY"},
 		Secrets: map[string]binding.Secret{"KEY": {Alias: "FOYER_KEY"}, "TOKEN": {Alias: "FOYER_TOKEN"}},
 	}
 	for _, wire := range []asp.WireAPI{asp.Chat, asp.Messages, asp.Gemini} {

@@ -61,8 +61,15 @@ func (l *Launch) needUse() error {
 	if l.same() {
 		return nil
 	}
-	return fmt.Errorf("%s takes a profile only from its settings, and they do not hold this one\nfirst run: foyer use %s --tool %s",
-		l.tool.Name, l.quote(l.Profile.ID), l.tool.ID)
+	use := "foyer use " + l.quote(l.Name)
+	command := use + " --tool " + l.tool.ID
+	// In a switch, --tool would leave the other tools with no profile.
+	if l.other() {
+		command = use
+	} else if l.OtherInUse {
+		command = use + "\nand then:  " + command
+	}
+	return fmt.Errorf("%s takes a profile only from its settings, and they do not hold this one\nfirst run: %s", l.tool.Name, command)
 }
 
 // masked returns the applied servers that this run must turn off: all that it

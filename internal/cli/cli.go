@@ -57,6 +57,9 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 	if errors.As(err, &silent) {
 		return int(silent)
 	}
+	if _, _, unknown := root.Find(args); unknown != nil && !strings.HasPrefix(args[0], "-") {
+		err = noSuchCommand(root, args[0])
+	}
 	a.notef("%v", err)
 	switch {
 	case !started, errors.As(err, new(usageError)):

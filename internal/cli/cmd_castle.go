@@ -75,7 +75,7 @@ func requiredFlag(cmd *cobra.Command, name, usage string) *string {
 }
 
 func (c *castleFlags) plan() *cobra.Command {
-	cmd := &cobra.Command{Use: "plan --selection FILE", Short: "List what a sync would copy, and write nothing", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "plan --selection FILE", Short: "List what a sync would copy, and write nothing", Args: takes(0, 0)}
 	selection := requiredFlag(cmd, "selection", "the selection `file`")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		stop := c.working("reading the selected files")
@@ -98,7 +98,7 @@ func (c *castleFlags) plan() *cobra.Command {
 }
 
 func (c *castleFlags) sync() *cobra.Command {
-	cmd := &cobra.Command{Use: "sync --selection FILE", Short: "Copy the selected files into the store", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "sync --selection FILE", Short: "Copy the selected files into the store", Args: takes(0, 0)}
 	selection := requiredFlag(cmd, "selection", "the selection `file`")
 	resume := cmd.Flags().Bool("resume", false, "start again after a withdrawal")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
@@ -114,7 +114,7 @@ func (c *castleFlags) sync() *cobra.Command {
 }
 
 func (c *castleFlags) search() *cobra.Command {
-	cmd := &cobra.Command{Use: "search WORDS...", Short: "Search the store", Args: cobra.MinimumNArgs(1)}
+	cmd := &cobra.Command{Use: "search WORDS...", Short: "Search the store", Args: takes(1, unlimited)}
 	limit := cmd.Flags().Int("limit", 10, "the most results to give, up to 100")
 	language := cmd.Flags().String("language", "english", "the `language` of the documents")
 	cmd.RunE = func(_ *cobra.Command, words []string) error {
@@ -141,7 +141,7 @@ func (c *castleFlags) search() *cobra.Command {
 
 func (c *castleFlags) show() *cobra.Command {
 	return &cobra.Command{
-		Use: "show PATH", Short: "Print one stored file", Args: cobra.ExactArgs(1),
+		Use: "show PATH", Short: "Print one stored file", Args: takes(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
 			doc, err := c.Show(args[0])
 			if err != nil {
@@ -154,7 +154,7 @@ func (c *castleFlags) show() *cobra.Command {
 
 func (c *castleFlags) status() *cobra.Command {
 	return &cobra.Command{
-		Use: "status", Short: "Say what the store holds and whether it is halted", Args: cobra.NoArgs,
+		Use: "status", Short: "Say what the store holds and whether it is halted", Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			s, err := c.Status()
 			if err != nil {
@@ -176,7 +176,7 @@ func (c *castleFlags) status() *cobra.Command {
 }
 
 func (c *castleFlags) withdraw() *cobra.Command {
-	cmd := &cobra.Command{Use: "withdraw --reason TEXT", Short: "Hide every stored file until 'sync --resume'", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "withdraw --reason TEXT", Short: "Hide every stored file until 'sync --resume'", Args: takes(0, 0)}
 	reason := requiredFlag(cmd, "reason", "why, for the record")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		n, err := c.Withdraw(*reason)

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,9 @@ Without one it stops after signing in.
 With no ORIGIN it follows this checkout's .agent-setup.json, once you confirm
 it, or else refreshes every platform.`,
 		Example: "  foyer connect agents.acme.example\n  foyer connect agents.acme.example --device\n  foyer connect agents.acme.example --as admin",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeOrigin,
 	}
 	p := a.newPerson(cmd)
 	var opts switcher.ConnectOptions
@@ -76,7 +79,7 @@ func optionalOrigin(args []string) (string, error) {
 }
 
 func (a *app) printConnection(s *switcher.Switcher, c *switcher.Connection) {
-	fmt.Fprintf(a.stdout, "Signed in to %s as %s.\n", plain.Line(c.Account.Service.Platform.Name), plain.Line(c.Account.Who()))
+	fmt.Fprintf(a.stdout, "Signed in to %s as %s%s.\n", plain.Line(c.Account.Service.Platform.Name), plain.Line(c.Account.Who()), accountLabel(c.Account))
 	if len(c.Account.Document.Profiles) == 0 {
 		fmt.Fprintln(a.stdout, "It has no profiles for you yet. Ask its operator, then connect again.")
 	}
@@ -90,6 +93,25 @@ func (a *app) printConnection(s *switcher.Switcher, c *switcher.Connection) {
 	if c.Checkout != "" {
 		fmt.Fprintf(a.stdout, "In %s, 'foyer run' takes the profile %s.\n", plain.Line(c.Checkout), plain.Line(c.Offer.Name))
 	}
+}
+
+// accountLabel tells a second account from the first.
+func accountLabel(a *switcher.Account) string {
+	if a.As == "" {
+		return ""
+	}
+	return ", account " + a.As
+}
+
+func (a *app) completeOrigin(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var origins []string
+	if s, err := (&person{app: a}).open(); err == nil {
+		origins = slices.DeleteFunc(s.Origins(), func(origin string) bool { return inert(origin) != origin })
+	}
+	for i, origin := range origins {
+		origins[i] = strings.TrimPrefix(origin, "https://")
+	}
+	return origins, cobra.ShellCompDirectiveNoFileComp
 }
 
 // offer finishes the set-up on a terminal. A profile in use is left alone.
@@ -109,13 +131,20 @@ func (p *person) offer(s *switcher.Switcher, c *switcher.Connection) error {
 		return err
 	}
 	p.printDiffs(preview)
+	p.printTools(preview.Tools, false) // the diffs can fill several screens
 	if !p.ask(fmt.Sprintf("set up your tools for %s (%s), as shown?", plain.Line(c.Offer.DisplayName), plain.Line(c.Offer.Name)), true) {
 		p.notef("your tools are as they were; 'foyer use' picks a profile later")
 		return nil
 	}
-	if opts.DryRun = false; !chosen {
-		*opts.Helper = p.ask("with the helper, tools start as usual and ask foyer for their secrets\n"+
-			"without it, settings name variables and you start tools with 'foyer run'\nturn on the helper?", true)
+	if !chosen && !p.ask("these edits use the helper: tools start as usual and ask foyer for their secrets\n"+
+		"without it, settings name variables and you start tools with 'foyer run'\nturn on the helper?", true) {
+		*opts.Helper = false
+		if preview, err = s.Use(c.Offer, opts); err != nil {
+			return err
+		}
+		p.notef("without the helper, the edits are these instead")
+		p.printDiffs(preview)
 	}
+	opts.DryRun = false
 	return p.use(s, c.Offer, opts)
 }

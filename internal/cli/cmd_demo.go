@@ -18,7 +18,7 @@ func (a *app) demoCommand() *cobra.Command {
 		Long: `Start a platform on loopback, with a stand-in identity provider and model
 gateway, and walk through look, connect, use, run, a switch, an undo and check.
 It touches nothing outside its scratch folder, your keychain included.`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	opts := demo.Options{Out: a.stdout}
 	yes := cmd.Flags().BoolP("yes", "y", false, "sign in without a browser, and ask nothing")
@@ -40,13 +40,13 @@ It touches nothing outside its scratch folder, your keychain included.`,
 	}
 	// The demo starts these in place of a browser and of a person's scripts.
 	cmd.AddCommand(
-		&cobra.Command{Use: "visit URL", Hidden: true, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		&cobra.Command{Use: "visit URL", Hidden: true, Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
 			return demo.Visit(cmd.Context(), args[0])
 		}},
-		&cobra.Command{Use: "ask URL", Hidden: true, Args: cobra.ExactArgs(1), RunE: func(cmd *cobra.Command, args []string) error {
+		&cobra.Command{Use: "ask URL", Hidden: true, Args: takes(1, 1), RunE: func(cmd *cobra.Command, args []string) error {
 			return demo.Ask(cmd.Context(), a.stdout, args[0])
 		}},
-		&cobra.Command{Use: "search URL QUERY", Hidden: true, Args: cobra.ExactArgs(2), RunE: func(cmd *cobra.Command, args []string) error {
+		&cobra.Command{Use: "search URL QUERY", Hidden: true, Args: takes(2, 2), RunE: func(cmd *cobra.Command, args []string) error {
 			return demo.Search(cmd.Context(), a.stdout, args[0], args[1])
 		}},
 	)

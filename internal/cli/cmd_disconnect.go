@@ -14,7 +14,9 @@ func (a *app) disconnectCommand() *cobra.Command {
 		Short:   "Undo a platform's edits, revoke the sign-in and forget it",
 		Long:    "Take a platform's profile out of your tools, ask its identity provider to revoke\nthe sign-in, and forget the sign-in and the profiles.",
 		Example: "  foyer disconnect agents.acme.example\n  foyer disconnect --all",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    takes(0, 1),
+
+		ValidArgsFunction: a.completeOrigin,
 	}
 	p := a.newPerson(cmd)
 	all := cmd.Flags().Bool("all", false, "disconnect from every platform")
@@ -33,7 +35,7 @@ func (a *app) disconnectCommand() *cobra.Command {
 		}
 		gone, err := s.Disconnect(cmd.Context(), origin, *as)
 		for _, account := range gone {
-			fmt.Fprintf(a.stdout, "Disconnected %s from %s (%s).\n", plain.Line(account.Who()), plain.Line(account.Service.Platform.Name), account.Origin)
+			fmt.Fprintf(a.stdout, "Disconnected %s from %s (%s%s).\n", plain.Line(account.Who()), plain.Line(account.Service.Platform.Name), account.Origin, accountLabel(account))
 		}
 		return err
 	}

@@ -19,7 +19,7 @@ func (a *app) doctorCommand() *cobra.Command {
 		Long: `Walk the chain with real calls: the platform, the sign-in, each credential, the
 gateway, each MCP server, each tool's settings, and whatever competes with them.
 It spends no model tokens, prints no secret and changes no settings.`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	profile := a.profileFlag(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")

@@ -26,7 +26,7 @@ func (a *app) tokenCommand() *cobra.Command {
 		Long: `Fetch a profile's secret and print it for the tool that called. 'foyer use
 --helper' writes this command into settings. It never opens a browser, and
 refuses to print to a terminal.`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	p, profile := a.helperFlags(cmd)
 	var opts switcher.TokenOptions
@@ -60,7 +60,7 @@ func (a *app) bridgeCommand() *cobra.Command {
 		Long: `Relay MCP between standard input and output and one of a profile's servers,
 adding its secret and renewing it as needed. 'foyer use --helper' writes this
 command into settings. It never opens a browser.`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	p, profile := a.helperFlags(cmd)
 	server := requiredFlag(cmd, "server", "the server's `name` in the profile")

@@ -28,7 +28,7 @@ it. It asks nothing and never replaces a file.`,
 		Example: `  foyer init
   foyer init --name Acme --origin https://agents.acme.example --docs ./site/docs
   foyer init --schema > foyer.schema.json`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
 			if schema {
 				_, err := io.WriteString(a.stdout, server.Schema)

@@ -13,7 +13,7 @@ func (a *app) listCommand() *cobra.Command {
 		Use:   "list",
 		Short: "List your profiles",
 		Long:  "List the profiles of every platform that you have connected to. A star marks\nthe one in use. It works offline; 'foyer connect' fetches the list again.",
-		Args:  cobra.NoArgs,
+		Args:  takes(0, 0),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(*cobra.Command, []string) error {

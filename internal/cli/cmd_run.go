@@ -26,7 +26,7 @@ it: the same terminal, signals and exit status. A tool that foyer knows also get
 the profile's gateway and MCP servers for this run. Your settings are not edited,
 so two terminals can hold two profiles.`,
 		Example: "  foyer run -- codex\n  foyer run --profile staging -- claude -p 'say hello'",
-		Args:    cobra.MinimumNArgs(1),
+		Args:    takes(1, unlimited),
 	}
 	p := a.newPerson(cmd)
 	profile := a.profileFlag(cmd)

@@ -35,7 +35,7 @@ mistake is logged and not used. SIGTERM or an interrupt lets the requests under
 way finish. Logs, the audit lines among them, go to standard error.`,
 		Example: `  foyer serve --dry-run
   foyer serve --config /etc/foyer/foyer.yaml --listen :8080 --admin-listen :9090`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), opts) },
 	}
 	f := cmd.Flags()

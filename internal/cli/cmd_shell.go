@@ -19,7 +19,7 @@ no profile chosen, a tool starts plainly.`,
   foyer shell fish | source                               # in config.fish
   foyer shell powershell | Out-String | Invoke-Expression  # in $PROFILE`,
 		ValidArgs: []string{"bash", "zsh", "fish", "powershell"},
-		Args:      cobra.MatchAll(cobra.ExactArgs(1), cobra.OnlyValidArgs),
+		Args:      cobra.MatchAll(takes(1, 1), cobra.OnlyValidArgs),
 		Run: func(_ *cobra.Command, args []string) {
 			// This form of a definition is not broken by an alias of the same name.
 			function := `function %[1]s { command foyer run --optional -- %[1]s "$@"; }`

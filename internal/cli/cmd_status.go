@@ -19,7 +19,7 @@ func (a *app) statusCommand() *cobra.Command {
 		Long: `Show who you are signed in as, which profile is in force, what each tool gets,
 and any of foyer's settings that have since been changed. It works offline and
 reads no secret; 'foyer doctor' makes the real calls.`,
-		Args: cobra.NoArgs,
+		Args: takes(0, 0),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print JSON")
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -116,7 +116,7 @@ func (a *app) promptCommand() *cobra.Command {
 		Long: `Print the name of the profile that 'foyer run' would take here: nothing if there
 is none, and a question mark if it would fail. The output is safe to put in a prompt.`,
 		Example: `  PS1='$(foyer prompt) \w\$ '`,
-		Args:    cobra.NoArgs,
+		Args:    takes(0, 0),
 		Run: func(*cobra.Command, []string) {
 			var c *switcher.Choice
 			s, err := (&person{app: a}).open()

@@ -24,9 +24,10 @@ It works offline, writes no secret, restarts no tool and installs no plugin.
 With no PROFILE it shows a list to pick from.
 
 PROFILE is ID, SOURCE/ID or HOST[:PORT]/ID. Without --tool, the installed tools
-that the platform lists are taken.`,
+that the platform lists are taken. All tools share one profile, so a switch with
+--tool takes the old profile out of the others.`,
 		Example:           "  foyer use prod --helper\n  foyer use acme/staging --tool codex --dry-run\n  foyer use --none",
-		Args:              cobra.MaximumNArgs(1),
+		Args:              takes(0, 1),
 		ValidArgsFunction: a.completeProfile,
 	}
 	p := a.newPerson(cmd)
@@ -34,17 +35,16 @@ that the platform lists are taken.`,
 	flags := cmd.Flags()
 	flags.StringSliceVar(&opts.Tools, "tool", nil, "set up the tool with this `id`; may be repeated")
 	flags.BoolVar(&opts.DryRun, "dry-run", false, "print the edits as a diff and make none")
-	helper := flags.Bool("helper", false, "let tools ask foyer for secrets, so they start as usual (remembered)")
+	helper := flags.Bool("helper", false, "let tools ask foyer for secrets, so they start as usual (remembered; --helper=false turns it off)")
 	none := flags.Bool("none", false, "undo every edit")
 	here := flags.Bool("here", false, "choose the profile for 'foyer run' in this checkout only, and edit nothing")
-	cmd.MarkFlagsMutuallyExclusive("none", "tool")
-	for _, other := range []string{"tool", "helper", "dry-run"} {
-		cmd.MarkFlagsMutuallyExclusive("here", other)
-	}
 	_ = cmd.RegisterFlagCompletionFunc("tool", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
 		return toolIDs(), cobra.ShellCompDirectiveNoFileComp
 	})
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		if err := cmp.Or(exclusive(cmd, "none", "tool"), exclusive(cmd, "here", "tool", "helper", "dry-run")); err != nil {
+			return err
+		}
 		for _, id := range opts.Tools {
 			if binding.ByID(id) == nil {
 				return usagef("there is no tool %q; the tools are %s", id, strings.Join(toolIDs(), ", "))

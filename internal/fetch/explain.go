@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"os"
 )
 
 // explain rewords a transport error so that it tells the kinds of failure
@@ -37,7 +38,11 @@ func explain(u *url.URL, err error) error {
 	case errors.As(err, &timeout) && timeout.Timeout():
 		return fmt.Errorf("%s: timed out: %w\ncheck your network, VPN or proxy, and try again", where, err)
 	case errors.As(err, &op) && op.Op == "dial":
-		return fmt.Errorf("%s: cannot connect: %w\ncheck the address, and your network or VPN", where, op.Err)
+		cause := op.Err
+		if call, ok := errors.AsType[*os.SyscallError](cause); ok {
+			cause = call.Err // the call's name would repeat "connect"
+		}
+		return fmt.Errorf("%s: cannot connect: %w\ncheck the address, and your network or VPN", where, cause)
 	default:
 		return fmt.Errorf("%s: %w", where, err)
 	}

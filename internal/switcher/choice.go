@@ -140,7 +140,7 @@ func (s *Switcher) Find(name string) (*Choice, error) {
 	}
 	switch len(matches) {
 	case 0:
-		return nil, fmt.Errorf("there is no profile %q\n'foyer list' shows your profiles, and 'foyer connect' fetches them again", name)
+		return nil, s.noSuchProfile(name)
 	case 1:
 		return matches[0], nil
 	}
@@ -149,6 +149,25 @@ func (s *Switcher) Find(name string) (*Choice, error) {
 		fmt.Fprintf(&lines, "\n%s (%s at %s)", plain.Line(c.Name), plain.Line(c.Account.Service.Platform.Name), c.Account.Origin)
 	}
 	return nil, fmt.Errorf("the name %q is ambiguous; use one of:%s", name, &lines)
+}
+
+func (s *Switcher) noSuchProfile(name string) error {
+	// Settings call a profile by its key, which means nothing to the person.
+	if in, err := s.readApplied(); err == nil && in.Profile != nil {
+		if a := s.state.account(*in.Profile); a != nil && binding.Key(a.id(), in.Profile.Profile) == name {
+			_, err := s.choice(*in.Profile)
+			return err
+		}
+	}
+	var names []string
+	for _, c := range s.Choices() {
+		names = append(names, plain.Line(c.Name))
+	}
+	yours := "'foyer list' shows your profiles"
+	if 0 < len(names) && len(names) <= 8 {
+		yours = "you have " + strings.Join(names, ", ")
+	}
+	return fmt.Errorf("there is no profile %q\n%s; 'foyer connect' fetches them again", name, yours)
 }
 
 // choice returns the profile that r names.

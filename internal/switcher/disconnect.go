@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // Disconnect undoes, revokes and forgets the accounts at origin, or all of them
@@ -43,7 +44,7 @@ func (s *Switcher) Disconnect(ctx context.Context, origin, as string) ([]*Accoun
 		if origin == "" {
 			return nil, nil
 		}
-		return nil, fmt.Errorf("not connected to %s\n'foyer status' shows your platforms", origin)
+		return nil, s.notConnectedTo(origin, as)
 	}
 	err = s.update(func(st *state) {
 		st.Accounts = slices.DeleteFunc(st.Accounts, func(a *Account) bool { return leaving(a.ref("")) })
@@ -53,4 +54,26 @@ func (s *Switcher) Disconnect(ctx context.Context, origin, as string) ([]*Accoun
 		err = os.RemoveAll(filepath.Join(s.dir, "run"))
 	}
 	return gone, err
+}
+
+// Origins returns the platforms that the person has connected to.
+func (s *Switcher) Origins() []string {
+	var origins []string
+	for _, a := range s.state.Accounts {
+		if !slices.Contains(origins, a.Origin) {
+			origins = append(origins, a.Origin)
+		}
+	}
+	return origins
+}
+
+func (s *Switcher) notConnectedTo(origin, as string) error {
+	switch origins := s.Origins(); {
+	case len(origins) == 0:
+		return fmt.Errorf("not connected to %s, or to any other platform", origin)
+	case slices.Contains(origins, origin):
+		return fmt.Errorf("not connected to %s as %s\n'foyer status' shows your accounts", origin, as)
+	default:
+		return fmt.Errorf("not connected to %s\nyour platforms are %s", origin, strings.Join(origins, ", "))
+	}
 }

@@ -225,23 +225,27 @@ func (s *Switcher) examineTools(report func(Finding)) {
 		report(Finding{"settings", Broken, problem})
 	}
 	host := newHost(ownEnvironment().get)
+	use := "'foyer use PROFILE'"
+	if st.InUse != nil {
+		use = "'foyer use " + plain.Line(st.InUse.Name) + "'"
+	}
 	for _, have := range st.Tools {
 		tool := binding.ByID(have.ID)
 		if len(have.Drift) > 0 {
-			report(Finding{have.ID, Broken, strings.Join(have.Drift, "\n") + "\nrun 'foyer use PROFILE' to put the profile's settings back"})
+			report(Finding{have.ID, Broken, strings.Join(have.Drift, "\n") + "\nrun " + use + " to put the profile's settings back"})
 		} else {
 			report(Finding{have.ID, OK, strings.Join(append([]string{"settings in " + have.Dir}, have.Notes...), "\n")})
 		}
 		if dir := tool.Dir(host); !sameFolder(dir, have.Dir) {
-			report(Finding{have.ID, Warning, "started here it would read " + dir + " instead\nrun 'foyer use PROFILE' here to move the settings"})
+			report(Finding{have.ID, Warning, "started here it would read " + dir + " instead\nrun " + use + " here to move the settings"})
 		}
-		winner := "yours wins when the tool is started plainly; the profile wins under 'foyer run'"
+		verdict, winner := Warning, "yours wins when the tool is started plainly; the profile wins under 'foyer run'"
 		if have.Gateway != "" {
-			winner = "the profile's settings win, and your key is not sent to the gateway"
+			verdict, winner = OK, "the profile's settings win, and your key is not sent to the gateway"
 		}
 		set := slices.DeleteFunc(slices.Clone(tool.Competing), func(name string) bool { return host.Getenv(name) == "" })
 		if len(set) > 0 {
-			report(Finding{have.ID, Warning, "your environment sets " + strings.Join(set, ", ") + "\n" + winner})
+			report(Finding{have.ID, verdict, "your environment sets " + strings.Join(set, ", ") + "\n" + winner})
 		}
 		for _, path := range tool.Overrides(host) {
 			report(Finding{have.ID, Warning, path + " can override the profile's settings"})
@@ -251,7 +255,7 @@ func (s *Switcher) examineTools(report func(Finding)) {
 		if in, err := s.readApplied(); err == nil && in.Foyer != "" {
 			_, err := os.Stat(in.Foyer)
 			if err != nil {
-				err = fmt.Errorf("settings name %s, which is gone\nrun 'foyer use PROFILE' again", in.Foyer)
+				err = fmt.Errorf("settings name %s, which is gone\nrun %s again", in.Foyer, use)
 			}
 			report(finding("helper", err, "%s", in.Foyer))
 		}

@@ -22,6 +22,11 @@ type Command struct {
 // Prepare returns args as they must be started to get the named profile, or the
 // current one. It fetches the secrets and edits none of the person's settings.
 func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Command, error) {
+	if len(args) > 1 && args[1] == "--" {
+		if meant, err := s.Find(args[0]); err == nil && !onPath(args[0]) {
+			return nil, fmt.Errorf("%s is a profile, not a command\nput --profile before it", plain.Line(meant.Name))
+		}
+	}
 	c, err := s.live(ctx, name)
 	if err != nil {
 		return nil, err
@@ -45,7 +50,7 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 		if slices.Contains(own, variable) {
 			continue
 		}
-		if expiry := plan.Secrets[variable].Expiry; tool == nil && !expiry.IsZero() {
+		if expiry := plan.Secrets[variable].Expiry; tool == nil && !expiry.IsZero() && onPath(args[0]) {
 			s.ui.Notef("%s expires at %s; 'foyer token --variable %[1]s' prints a new one", variable, expiry.Local().Format("15:04:05 on 2 Jan"))
 		}
 		exports, why := exportsFor(c.Profile, variable, alias)
@@ -58,7 +63,7 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 		}
 	}
 	if tool != nil {
-		launch, err := s.launch(tool, plan, args[1:])
+		launch, err := s.launch(tool, c, plan, args[1:])
 		if err != nil {
 			return nil, err
 		}
@@ -111,14 +116,20 @@ func (s *Switcher) secrets(ctx context.Context, c *Choice, plan *binding.Plan, e
 	return values, own, s.askConsent(c, sent)
 }
 
-func (s *Switcher) launch(tool *binding.Tool, plan *binding.Plan, typed []string) (*binding.Launch, error) {
+func (s *Switcher) launch(tool *binding.Tool, c *Choice, plan *binding.Plan, typed []string) (*binding.Launch, error) {
 	in, err := s.readApplied()
 	if err != nil {
 		return nil, err
 	}
+	plan.OtherInUse = in.Profile != nil && *in.Profile != c.ref()
 	have := in.Tools[tool.ID]
 	if have != nil && !sameFolder(have.Dir, tool.Dir(plan.Host)) {
 		have = nil
+	}
+	if have != nil && have.Key != plan.Key {
+		if c, err := s.Find(have.Key); err == nil {
+			have.Name = c.Name // a platform added since may have made it longer
+		}
 	}
 	if have != nil && have.Key == plan.Key && tool.FollowsApplied() {
 		for variable, secret := range plan.Secrets {

@@ -106,7 +106,7 @@ func (s *Switcher) plan(c *Choice, host binding.Host, helper bool) (*binding.Pla
 		return nil, err
 	}
 	p := &binding.Plan{
-		Host: host, Profile: c.Profile, Key: c.key(), Foyer: foyer, StateDir: s.dir, Helper: helper,
+		Host: host, Profile: c.Profile, Key: c.key(), Name: c.Name, Foyer: foyer, StateDir: s.dir, Helper: helper,
 		Secrets: map[string]binding.Secret{},
 		Pass:    append(fetch.Variables(), "DBUS_SESSION_BUS_ADDRESS"),
 	}

@@ -86,13 +86,16 @@ func installed(lists ...[]string) []string {
 		if slices.ContainsFunc(lists, func(list []string) bool { return len(list) > 0 && !slices.Contains(list, t.ID) }) {
 			continue
 		}
-		if host.Exists(t.Dir(host)) {
-			ids = append(ids, t.ID)
-		} else if _, err := exec.LookPath(t.Command); err == nil {
+		if host.Exists(t.Dir(host)) || onPath(t.Command) {
 			ids = append(ids, t.ID)
 		}
 	}
 	return ids
+}
+
+func onPath(command string) bool {
+	_, err := exec.LookPath(command)
+	return err == nil
 }
 
 var errUnchanged = errors.New("nothing to change")
