@@ -46,7 +46,7 @@ func (p *Page) HTML(to func(Link) string) string {
 	var nodes []ast.Node
 	_ = ast.Walk(doc, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		switch n.(type) {
-		case *ast.Heading, *ast.Link, *ast.Image, *ast.AutoLink, *ast.HTMLBlock, *ast.RawHTML:
+		case *ast.Heading, *ast.Link, *ast.Image, *ast.AutoLink, *ast.HTMLBlock, *ast.RawHTML, *ast.CodeBlock:
 			if entering {
 				nodes = append(nodes, n)
 			}
@@ -69,6 +69,13 @@ func (p *Page) HTML(to func(Link) string) string {
 			}
 		case *ast.Image:
 			p.placeImage(n, source, to)
+		case *ast.CodeBlock:
+			if title := codeTitle(n.Info.Value(source)); title != "" {
+				caption := ast.NewParagraph()
+				caption.SetAttribute("class", text.NewMultiLineValueFromString("code-title", text.IdentityDecoder))
+				caption.AppendChild(ast.NewText(literal(title)))
+				n.Parent().InsertBefore(n, caption)
+			}
 		case *ast.HTMLBlock:
 			paragraph := ast.NewParagraph()
 			if words := textOfHTML(n.Value.Str(source)); words != "" {
@@ -92,6 +99,26 @@ func (p *Page) HTML(to func(Link) string) string {
 		return preformatted(p.Markdown)
 	}
 	return out.String()
+}
+
+// codeTitle finds the file name or tab label after a fence's language, where
+// docs tools write title="NAME", [NAME] or the bare words.
+func codeTitle(info string) string {
+	_, rest, _ := strings.Cut(oneLine(info), " ")
+	for _, ends := range [][2]string{{` title="`, `"`}, {" title='", "'"}, {` filename="`, `"`}, {" title=", " "}, {" [", "]"}} {
+		if _, after, ok := strings.Cut(" "+rest, ends[0]); ok {
+			title, _, _ := strings.Cut(after, ends[1])
+			return title
+		}
+	}
+	words := strings.Fields(rest)
+	end := slices.IndexFunc(words, func(word string) bool {
+		return strings.ContainsAny(word, "={") || slices.Contains([]string{"copy", "expandable", "lines", "showLineNumbers", "twoslash", "wrap"}, word)
+	})
+	if end >= 0 {
+		words = words[:end]
+	}
+	return strings.Join(words, " ")
 }
 
 // isTangled reports whether md nests deeper, or packs more markup into one

@@ -16,6 +16,10 @@ func TestHTML(t *testing.T) {
 		"use <bucket> <b onclick=x>now</b>":             "<p>use &lt;bucket&gt; now</p>",
 		"[a](JaVa&#115;cript:x) <javascript:x> [b](#c)": `<p>a javascript:x <a href="#c">b</a></p>`,
 		"![a](https://example.com/a.png)":               `<p><a href="https://example.com/a.png">a</a></p>`,
+		"```sh <b> Two icon=\"x y\"\n```":               `<p class="code-title">&lt;b&gt; Two</p> <pre><code class="language-sh"></code></pre>`,
+		"```js {1} title=\"a b.js\"\n```":               `<p class="code-title">a b.js</p> <pre><code class="language-js"></code></pre>`,
+		"```sh [npm]\n```":                              `<p class="code-title">npm</p> <pre><code class="language-sh"></code></pre>`,
+		"```js showLineNumbers {1, 2}\n```":             `<pre><code class="language-js"></code></pre>`,
 		"[gone](gone.md)":                               "<p>gone</p>",
 		"|a|\n|-:|":                                     `<table> <thead> <tr> <th align="right">a</th> </tr> </thead> </table>`,
 	} {

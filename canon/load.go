@@ -90,12 +90,16 @@ func (t *Tree) ReadImage(name string) ([]byte, error) {
 func (t *Tree) list(f *folder) (pages []string, err error) {
 	var walk func(dir string) error
 	walk = func(dir string) error {
-		entries, err := os.ReadDir(filepath.Join(f.dir, dir))
+		resolved, err := filepath.EvalSymlinks(filepath.Join(f.dir, dir))
+		if err != nil {
+			return err
+		}
+		entries, err := os.ReadDir(resolved)
 		for _, e := range entries {
-			if isHiddenName(e.Name()) {
+			name, isDir := path.Join(dir, e.Name()), e.IsDir()
+			if isHiddenName(e.Name()) || t.excludes(f, resolved, e) {
 				continue
 			}
-			name, isDir := path.Join(dir, e.Name()), e.IsDir()
 			var err error
 			if e.Type()&fs.ModeSymlink != 0 {
 				if isDir, err = f.checkLink(name); err != nil && !isDir && !isPageFile(name) && !isImageFile(name) {
@@ -120,6 +124,25 @@ func (t *Tree) list(f *folder) (pages []string, err error) {
 	err = walk(".")
 	slices.Sort(pages)
 	return pages, err
+}
+
+// excludes asks [Options.Exclude] about an entry of the folder dir and, since a
+// link can lead into the middle of another folder, about those above its target.
+func (t *Tree) excludes(f *folder, dir string, e fs.DirEntry) bool {
+	if t.opts.Exclude == nil {
+		return false
+	}
+	name := filepath.Join(dir, e.Name())
+	if e.Type()&fs.ModeSymlink == 0 {
+		return t.opts.Exclude(name)
+	}
+	target, _ := filepath.EvalSymlinks(name) // checkLink reports one that dangles
+	for ; len(target) > len(f.dir) && target != filepath.Dir(target); target = filepath.Dir(target) {
+		if t.opts.Exclude(target) {
+			return true
+		}
+	}
+	return false
 }
 
 func isHiddenName(name string) bool {

@@ -97,6 +97,11 @@ func TestSavedFormsGiveTheSamePage(t *testing.T) {
 	}
 }
 
+func TestATitleInHTML(t *testing.T) {
+	tree := load(t, files{"README.md": "<p>logo</p>\n<h1 align=\"center\">A &amp; <b>B</b></h1>\n", "code.md": "```\n<h1>Hello</h1>\n```\n"})
+	expect(t, tree.Pages, func(p *Page) string { return p.Title }, "A & B", "code")
+}
+
 func TestLinksBecomeReferences(t *testing.T) {
 	tree := load(t, files{
 		"README.md": "[a](my%20page.md#x) [b](/docs/guide/) ![c](used.png) `[d](日本語.md)` [e](draft.md) [f](../日本語.md)\n",

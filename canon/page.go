@@ -124,6 +124,14 @@ func (p *Page) fallbackTitle() string {
 			return h.Text
 		}
 	}
+	// A README often centres its title, which takes HTML.
+	opening, _, _ := strings.Cut(p.Markdown, "`")
+	if start := strings.Index(opening, "<h1"); start >= 0 {
+		heading, _, closed := strings.Cut(opening[start:], "</h1>")
+		if title := textOfHTML(heading); closed && title != "" {
+			return title
+		}
+	}
 	name := path.Base(routeOf(p.Path))
 	return oneLine(strings.NewReplacer("-", " ", "_", " ").Replace(name))
 }

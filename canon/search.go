@@ -356,6 +356,9 @@ func (r Result) Snippet() (text string, under Heading) {
 		return text, under
 	}
 	text = plainText(line[containerPrefix(line):])
+	if row, ok := strings.CutPrefix(text, "| "); ok {
+		text = strings.ReplaceAll(strings.TrimSuffix(row, " |"), " | ", " · ")
+	}
 	if at := strings.Index(text, from); at > maxDescription/2 {
 		start := len(cut(text, at-maxDescription/4))
 		text = "…" + text[start+1+strings.IndexByte(text[start:at], ' '):]

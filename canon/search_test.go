@@ -33,6 +33,11 @@ func TestRanking(t *testing.T) {
 	}
 }
 
+func TestASnippetFromATable(t *testing.T) {
+	pages := load(t, files{"a.md": "| Name | Module |\n|-|-|\n| SQLite   | `bun:sqlite` |\n"}).Pages
+	expect(t, must(NewIndex(pages, nil)).Search("sqlite", 1), func(r Result) string { s, _ := r.Snippet(); return s }, "SQLite · bun:sqlite")
+}
+
 func TestLanguage(t *testing.T) {
 	pages := load(t, files{"a.md": "Die Häuser"}).Pages
 	expect(t, must(NewIndex(pages, &IndexOptions{Language: "de-AT"})).Search("Haus", 5), found, "a")

@@ -20,13 +20,17 @@ const DefaultNamespace = "agenttool"
 // maxSlug keeps a page's URN within what the fetch tool accepts.
 const maxSlug = 180
 
-// Options says how the pages of a tree are named.
+// Options says which pages a tree has and how they are named.
 type Options struct {
 	// Namespace starts every ID. The default is [DefaultNamespace].
 	Namespace string
 	// Prefix starts every slug, such as "handbook/". It keeps apart the IDs of
 	// trees that are searched together.
 	Prefix string
+	// Exclude, if set, is asked about each file and folder below the one that
+	// [Load] reads, by its absolute path with symbolic links resolved. What it
+	// excludes is not read, as a page, a partial or an image, or through a link.
+	Exclude func(path string) bool
 }
 
 // A Tree is a set of pages that link to one another.
