@@ -206,9 +206,10 @@ func (c *checker) strict(d *door) bool {
 type subject struct {
 	c           *checker
 	family, url string
+	fix         string // in place of the rule's, when the cause is known
 }
 
-func (c *checker) at(family, url string) subject { return subject{c, family, url} }
+func (c *checker) at(family, url string) subject { return subject{c: c, family: family, url: url} }
 
 func (c *checker) of(d *door) subject { return c.at(d.family, d.asked) }
 
@@ -217,7 +218,7 @@ func (c *checker) of(d *door) subject { return c.at(d.family, d.asked) }
 func (s subject) expect(id string, ok bool, want, got string) bool {
 	f := Finding{ID: id, Level: Pass, Family: s.family, URL: plain.Excerpt(s.url, 500)}
 	if r := ruleByID(id); !ok {
-		f.Level, f.Expected, f.Got, f.Fix = r.Level, plain.Excerpt(want, 500), plain.Excerpt(got, 800), r.Fix
+		f.Level, f.Expected, f.Got, f.Fix = r.Level, plain.Excerpt(want, 500), plain.Excerpt(got, 800), plain.Excerpt(cmp.Or(s.fix, r.Fix), 500)
 	}
 	s.c.resultsMu.Lock()
 	defer s.c.resultsMu.Unlock()
@@ -272,7 +273,9 @@ func (s subject) observed(r *reply) bool {
 	case errors.Is(err, errInsecure):
 		s.fault("address.insecure", "an https address", err.Error())
 	case err != nil:
-		s.fault("request.failed", "an answer", strings.ReplaceAll(err.Error(), "\n", "; "))
+		got, hint, _ := strings.Cut(err.Error(), "\n")
+		s.fix = strings.ReplaceAll(hint, "\n", "; ")
+		s.fault("request.failed", "an answer", got)
 	default:
 		s.fault("request.failed", "an answer", r.String())
 	}

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -180,4 +181,13 @@ func TestAWrongOriginSettingIsOneKindOfFinding(t *testing.T) {
 		}
 	})
 	expect(t, run(t, origin, Options{}), Fail, "agree.origin")
+}
+
+func TestAKnownCauseGivesItsOwnFix(t *testing.T) {
+	untrusted := httptest.NewTLSServer(http.NotFoundHandler())
+	defer untrusted.Close()
+	r := run(t, untrusted.URL, Options{})
+	if !slices.ContainsFunc(r.Findings, func(f Finding) bool { return strings.Contains(f.Fix, "FOYER_CA_FILE") }) {
+		t.Errorf("got %+v", r.Findings)
+	}
 }

@@ -126,7 +126,11 @@ func (c *castleFlags) search() *cobra.Command {
 			return err
 		}
 		if len(hits) == 0 && !c.json {
-			c.notef("nothing matches")
+			note := "nothing matches"
+			if status, err := c.Status(); err == nil && status.State == "withdrawn" {
+				note += ", since everything was withdrawn\n'foyer castle sync --resume' starts again"
+			}
+			c.notef("%s", note)
 		}
 		var b strings.Builder
 		for _, h := range hits {
