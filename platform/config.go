@@ -1,9 +1,11 @@
 package platform
 
 import (
+	"iter"
 	"log/slog"
 	"net/http"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"time"
 	"unicode"
@@ -30,8 +32,38 @@ type Offer struct {
 	Agents   []Agent   `yaml:"agents" jsonschema:"Agents, each served at /v1/mcp/agents/{did}."`
 }
 
+// PrivateDocs yields each path that a room or an agent reads, after the steps of its key.
+func (o *Offer) PrivateDocs() iter.Seq2[[]string, Path] {
+	return func(yield func([]string, Path) bool) {
+		give := func(at keyerr.Path, path Path) bool { return path == "" || yield(at, path) }
+		for i, r := range o.Rooms {
+			if !give(keyerr.At("rooms").Index(i).Key("docs"), r.Docs) {
+				return
+			}
+		}
+		for i, a := range o.Agents {
+			at := keyerr.At("agents").Index(i)
+			if !give(at.Key("wake"), a.Wake) || !give(at.Key("memory"), a.Memory) || !give(at.Key("chronicle"), a.Chronicle) {
+				return
+			}
+		}
+	}
+}
+
 // A Path names a file or a folder.
 type Path string
+
+// Resolved returns p as an absolute path and, if it exists, without symbolic links.
+func (p Path) Resolved() string {
+	path := string(p)
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	return path
+}
 
 // SignIn says whose tokens are accepted, and how a client gets one.
 type SignIn struct {
@@ -178,6 +210,7 @@ type checker struct {
 	p              *Platform
 	errs, warnings keyerr.List
 	secrets        map[Secret]bool // already tried
+	private        map[string]bool // the resolved paths of rooms' and agents' docs
 }
 
 func (c *checker) required(at keyerr.Path, value string) bool {

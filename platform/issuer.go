@@ -140,6 +140,8 @@ func (is *issuer) refresh(spare float64) <-chan struct{} {
 			is.keys.Store(set)
 		}
 		switch wasFailing := is.failing.Swap(err != nil); {
+		case err != nil && !wasFailing && is.keys.Load().fetched.IsZero():
+			is.log.Error("cannot read the identity provider's keys; its tokens get 503 until that is mended", "issuer", is.url, "error", err.Error())
 		case err != nil && !wasFailing:
 			is.log.Error("cannot read the identity provider's keys; those already known stay in use", "issuer", is.url, "error", err.Error())
 		case err == nil && wasFailing:

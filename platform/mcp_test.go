@@ -4,11 +4,13 @@ import (
 	"crypto/ed25519"
 	"crypto/x509"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -220,4 +222,25 @@ func TestAgentsHaveServerCards(t *testing.T) {
 	equal(t, "the type", get(did).Header().Get("Content-Type"), doors.TypeServerCard)
 	equal(t, "the card's endpoint", (&fixture{t: t, p: p}).rpc(strings.TrimPrefix(card.Remotes[0].URL, origin), "", "tools/list", nil).Code, 200)
 	equal(t, "an unknown agent", get("did:web:b").Code, 404)
+}
+
+func TestPrivateDocsInsideARoomKeepTheirOwnRule(t *testing.T) {
+	all := folder(t, "open.md", "# Open\n\nharbour", "wake.md", "# Wake\n\ncanary", "part.mdx", "import P from './hr/pay.md'\n\n<P />\n")
+	if err := errors.Join(
+		os.Rename(string(folder(t, "pay.md", "# Pay\n\ncanary")), string(all+"/hr")),
+		os.Rename(string(folder(t, "note.md", "# Note\n\ncanary")), string(all+"/memory")),
+		os.Symlink("hr/pay.md", string(all+"/link.md")),
+	); err != nil {
+		t.Fatal(err)
+	}
+	f := newFixture(t).load(Config{Offer: Offer{
+		Rooms:  []Room{{ID: "all", Docs: all, For: everyone}, {ID: "hr", Docs: all + "/hr", For: group("hr")}},
+		Agents: []Agent{{DID: "did:web:a", Name: "A", For: group("a"), Wake: all + "/wake.md", Memory: all + "/memory"}},
+	}})
+	search := func(claims object, query string) string {
+		return f.call(roomsPath, f.mcpToken(claims), "search", object{"query": query})
+	}
+	contains(t, search(nil, "harbour"), "all/open")
+	equal(t, "an outsider's results", search(nil, "canary"), `{"results":[]}`)
+	contains(t, search(object{"groups": "hr"}, "canary"), "hr/pay")
 }

@@ -5,7 +5,7 @@
 // Start with [New]. A [Platform] is an immutable snapshot of a [Config]: to
 // change it, build another and pass the old one as [Options.Previous]. It keeps
 // nothing but caches, so any number of copies can run behind a load balancer,
-// and it calls the identity provider only when a token needs it.
+// and it calls the identity provider only for a token or [Platform.Prepare].
 package platform
 
 import (
@@ -79,7 +79,10 @@ type Door struct {
 func New(name, origin string, cfg Config, opts *Options) (*Platform, error) {
 	p := &Platform{name: name, handlers: map[string]http.HandlerFunc{}, callers: newCache[tokenKey, *caller](maxCallers)}
 	previous := p.setOptions(opts)
-	c := &checker{p: p, secrets: map[Secret]bool{}}
+	c := &checker{p: p, secrets: map[Secret]bool{}, private: map[string]bool{}}
+	for _, path := range cfg.PrivateDocs() {
+		c.private[path.Resolved()] = true
+	}
 	if c.required(keyerr.At("origin"), origin) {
 		var err error
 		if p.origin, err = asp.ParseOrigin(origin); err != nil {
@@ -108,8 +111,9 @@ func New(name, origin string, cfg Config, opts *Options) (*Platform, error) {
 	if err := c.errs.Err(); err != nil {
 		return nil, err
 	}
-	p.warnings = c.warnings
 	p.declareDoors(&cfg)
+	c.advise(&cfg)
+	p.warnings = c.warnings
 	return p, nil
 }
 
@@ -221,6 +225,15 @@ func (p *Platform) metadata(res *resource) asp.ResourceMetadata {
 	return m
 }
 
+// Prepare starts to read the identity provider's keys if none are known, so that
+// a wrong issuer or an untrusted certificate is logged before anyone signs in.
+// It does not wait. A provider of opaque tokens may have no keys, and is not asked.
+func (p *Platform) Prepare() {
+	if p.issuer != nil && p.signIn.Introspection == nil && p.issuer.keys.Load().fetched.IsZero() {
+		p.issuer.refresh(1)
+	}
+}
+
 // Doors lists what the platform serves. There are none for an empty Config.
 func (p *Platform) Doors() []Door { return slices.Clone(p.doors) }
 
@@ -283,12 +296,15 @@ func (p *Platform) Access(claims Claims) Access {
 		}
 	}
 	slices.Sort(a.Agents)
-	asked := slices.Concat(p.profileRules.claims, p.roomRules.claims, p.agentRules.claims, []string{"email"})
+	asked := slices.Concat(p.profileRules.named, p.roomRules.named, p.agentRules.named, []string{"email"})
 	slices.Sort(asked)
 	for _, name := range slices.Compact(asked) {
 		if isEmail(name) && claims.text(name) != "" && !claims.verified(name) {
 			a.Notes = append(a.Notes, name+" counts for nothing unless "+name+"_verified is true")
 		}
+	}
+	if missing := p.profileRules.missing(claims); len(a.Profiles) == 0 && len(missing) > 0 {
+		a.Notes = append(a.Notes, "the profiles ask for claims that have no value here: "+strings.Join(missing, ", "))
 	}
 	return a
 }

@@ -78,6 +78,9 @@ func (p *Platform) serveProfiles(w http.ResponseWriter, r *http.Request) {
 	if len(who.profiles) > 0 {
 		first := max(0, slices.IndexFunc(who.profiles, func(i int) bool { return p.profiles[i].preferred }))
 		doc.Default = p.profiles[who.profiles[first]].id
+	} else if len(p.profiles) > 0 {
+		p.opts.Logger.Info("no profile admits this person", "subject", who.subject, "handle", who.handle(),
+			"missing_claims", strings.Join(p.profileRules.missing(who.claims), " "))
 	}
 	end, comma := []byte("]}"), []byte(",")
 	parts := make([][]byte, 0, 2*len(who.profiles)+2)

@@ -144,3 +144,12 @@ func BenchmarkProfiles(b *testing.B) {
 		})
 	}
 }
+
+func TestThePersonWithNoProfileIsExplained(t *testing.T) {
+	both := Rule{Claims: map[string][]string{"groups": {"a"}, "tenant": {"t"}}}
+	f := newFixture(t).load(offering(gateway("prod", both, env("K"))))
+	f.status(f.token(object{"groups": "a", "tenant": "t"}))
+	equal(t, "the log of someone admitted", f.log.String(), "")
+	equal(t, "status", f.status(f.token(object{"group": "a", "tenant": "t"})), 200)
+	contains(t, f.log.String(), `"subject":"person-1"`, `"missing_claims":"groups"`)
+}

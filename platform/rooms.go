@@ -43,7 +43,7 @@ func (p *Platform) loadRooms(rooms []Room, c *checker) {
 		r := room{
 			id:      cfg.ID,
 			baseURL: strings.TrimSuffix(cmp.Or(cfg.DocsURL, p.origin+roomPagePrefix+url.PathEscape(cfg.ID)), "/"),
-			tree:    c.tree(at.Key("docs"), cfg.Docs, &canon.Options{Prefix: cfg.ID + "/"}),
+			tree:    c.tree(at.Key("docs"), cfg.Docs, cfg.ID+"/"),
 			byID:    map[string]*canon.Page{},
 		}
 		digest := sha256.New()
@@ -61,8 +61,10 @@ func (p *Platform) loadRooms(rooms []Room, c *checker) {
 	p.roomRules = newRuleIndex(rules)
 }
 
-// tree loads an optional folder of Markdown.
-func (c *checker) tree(at keyerr.Path, dir Path, opts *canon.Options) *canon.Tree {
+// tree loads an optional folder of Markdown, without the parts of it that
+// another room or agent names: those have a rule of their own.
+func (c *checker) tree(at keyerr.Path, dir Path, prefix string) *canon.Tree {
+	opts := &canon.Options{Prefix: prefix, Exclude: func(path string) bool { return c.private[path] }}
 	if dir == "" {
 		return canon.New(opts)
 	}

@@ -44,17 +44,19 @@ type ruleIndex struct {
 	everyone []int
 	byGrant  map[grant][]int
 	claims   []string // those that appear in byGrant
+	named    []string // all that any rule names
 }
 
 func newRuleIndex(rules []Rule) *ruleIndex {
 	x := &ruleIndex{rules: make([][]condition, len(rules)), byGrant: map[grant][]int{}}
-	uses := map[grant]int{}
+	uses, named := map[grant]int{}, map[string]bool{}
 	for i, r := range rules {
 		if r.Everyone {
 			x.everyone = append(x.everyone, i)
 			continue
 		}
 		for _, claim := range slices.Sorted(maps.Keys(r.Claims)) {
+			named[claim] = true
 			c := condition{claim, map[string]bool{}}
 			for _, v := range r.Claims[claim] {
 				if isEmail(claim) {
@@ -83,7 +85,7 @@ func newRuleIndex(rules []Rule) *ruleIndex {
 			x.byGrant[grant{c.claim, v}] = append(x.byGrant[grant{c.claim, v}], i)
 		}
 	}
-	x.claims = slices.Sorted(maps.Keys(filed))
+	x.claims, x.named = slices.Sorted(maps.Keys(filed)), slices.Sorted(maps.Keys(named))
 	return x
 }
 
@@ -99,6 +101,11 @@ func (x *ruleIndex) admitting(claims Claims) []int {
 	return slices.DeleteFunc(slices.Compact(found), func(i int) bool {
 		return len(x.rules[i]) > 1 && !meets(claims, x.rules[i])
 	})
+}
+
+// missing returns the claims that rules name and for which claims have no value.
+func (x *ruleIndex) missing(claims Claims) []string {
+	return slices.DeleteFunc(slices.Clone(x.named), func(name string) bool { return len(claims.values(name)) > 0 })
 }
 
 func meets(claims Claims, conditions []condition) bool {

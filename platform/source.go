@@ -156,11 +156,15 @@ func after(ttl time.Duration) time.Time {
 // A mint remembers secrets that another server made, so that it is not asked
 // for a new one each time.
 type mint struct {
-	made   *cache[string, asp.Credential]
-	making singleflight.Group
+	made      *cache[string, asp.Credential]
+	confirmed *cache[string, struct{}] // those that were lately known to exist
+	making    singleflight.Group
 }
 
-func newMint() *mint { return &mint{made: newCache[string, asp.Credential](1 << 17)} }
+func newMint() *mint {
+	const size = 1 << 17
+	return &mint{made: newCache[string, asp.Credential](size), confirmed: newCache[string, struct{}](size)}
+}
 
 // get returns the secret called key, making one when a quarter or less of the
 // last one's life is left. Requests that overlap share one making, which goes

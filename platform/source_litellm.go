@@ -3,6 +3,7 @@ package platform
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -12,6 +13,9 @@ import (
 	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/internal/keyerr"
 )
+
+// confirmEvery is how long a remembered key is taken to exist.
+const confirmEvery = time.Minute
 
 // LiteLLM is a virtual key that a LiteLLM proxy makes for the person. Each
 // replica hands out the same key until a quarter of its life is left.
@@ -76,9 +80,36 @@ func (l *LiteLLM) issue(ctx context.Context, req *request) (asp.Credential, erro
 	}
 	// The request names the person and every setting, so it tells keys apart.
 	body := mustMarshal(want)
-	return req.p.minted.get(ctx, l.URL+" "+req.variable+" "+string(body), func(ctx context.Context) (asp.Credential, error) {
+	name := l.URL + " " + req.variable + " " + string(body)
+	m, now := req.p.minted, time.Now()
+	if _, recent := m.confirmed.get(name, now); !recent {
+		m.confirmed.put(name, struct{}{}, now.Add(confirmEvery))
+		if known, ok := m.made.get(name, now); ok && l.deleted(ctx, req.p, known.Value) {
+			m.forget(name)
+		}
+	}
+	return m.get(ctx, name, func(ctx context.Context) (asp.Credential, error) {
 		return l.generate(ctx, req.p, body, ttl)
 	})
+}
+
+// deleted reports whether LiteLLM says that key is gone. A blocked key is not,
+// so it stays blocked, and neither is one that LiteLLM gives no answer about.
+func (l *LiteLLM) deleted(ctx context.Context, p *Platform, key string) bool {
+	adminKey, err := l.AdminKey.read(p)
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, staleWait)
+	defer cancel()
+	// LiteLLM takes the digest, which keeps the key out of its access log.
+	resp, err := p.client.Get(ctx, fmt.Sprintf("%s/key/info?key=%x", strings.TrimSuffix(l.URL, "/"), sha256.Sum256([]byte(key))), adminKey)
+	var reply struct {
+		Info  struct{ Status string } `json:"info"`
+		Error struct{ Type string }   `json:"error"`
+	}
+	// Older versions forget a deleted key. A proxy's own 404 says nothing of it.
+	return err == nil && json.Unmarshal(resp.Body, &reply) == nil && (reply.Info.Status == "deleted" || reply.Error.Type == "not_found_error")
 }
 
 func (l *LiteLLM) generate(ctx context.Context, p *Platform, body []byte, ttl time.Duration) (asp.Credential, error) {

@@ -2,6 +2,7 @@ package platform
 
 import (
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -83,6 +84,36 @@ func TestLiteLLMKeyIsReplacedBeforeItExpires(t *testing.T) {
 	first := f.credential("prod", f.token(nil))
 	time.Sleep(760 * time.Millisecond)
 	equal(t, "same key", f.credential("prod", f.token(nil)).Value == first.Value, false)
+}
+
+func TestLiteLLMKeyIsReplacedOnceItIsDeleted(t *testing.T) {
+	for info, replaced := range map[string]bool{
+		`{"error":{"message":"Key not found in database","type":"not_found_error","code":"404"}}`: true,
+		`{"info":{"status":"deleted"}}`:                true,
+		`{"info":{"status":"revoked","blocked":true}}`: false,
+		`{"detail":"Not Found"}`:                       false,
+	} {
+		var made, asked atomic.Int64
+		url := serve(t, func(w http.ResponseWriter, r *http.Request) {
+			if r.Method == http.MethodPost {
+				fmt.Fprintf(w, `{"key":"sk-%d"}`, made.Add(1))
+				return
+			}
+			asked.Add(1)
+			equal(t, "question", r.RequestURI, fmt.Sprintf("/key/info?key=%x", sha256.Sum256([]byte("sk-1"))))
+			if !strings.Contains(info, "info") {
+				w.WriteHeader(http.StatusNotFound)
+			}
+			io.WriteString(w, info)
+		})
+		f := newFixture(t).load(offering(gateway("prod", everyone, Source{LiteLLM: &LiteLLM{URL: url, AdminKey: Secret{Env: "MASTER"}}})))
+		f.credential("prod", f.token(nil))
+		clear(f.p.minted.confirmed.newer) // a minute passes
+		for range 2 {
+			equal(t, info, f.credential("prod", f.token(nil)).Value != "sk-1", replaced)
+		}
+		equal(t, "questions", asked.Load(), 1)
+	}
 }
 
 func TestClaimsInAVaultPathStayData(t *testing.T) {

@@ -45,6 +45,10 @@ func (v *Vault) validate(at keyerr.Path, c *checker) {
 	if c.required(at.Key("path"), v.Path) {
 		c.template(at.Key("path"), v.Path)
 	}
+	mount := strings.Trim(cmp.Or(v.Mount, "secret"), "/")
+	if path := strings.TrimLeft(v.Path, "/"); strings.HasPrefix(path, mount+"/") {
+		c.warnings.Add(at.Key("path"), "starts with the mount, so foyer would read %s/data/%s\ngive only the part after %[1]s/ or %[1]s/data/", mount, path)
+	}
 	switch {
 	case (v.Token == nil) == (v.Kubernetes == nil):
 		c.errs.Add(at, "needs exactly one of token and kubernetes, as in 'token: {env: VAULT_TOKEN}'")

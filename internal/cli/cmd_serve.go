@@ -13,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/foyer/foyer/internal/binding"
 	"github.com/foyer/foyer/internal/plain"
 	"github.com/foyer/foyer/internal/server"
 )
@@ -67,7 +68,11 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)
 
-	s, err := a.load(opts.config, &server.Options{Logger: slog.New(handler), Drain: opts.drain})
+	var tools []string
+	for _, tool := range binding.Tools() {
+		tools = append(tools, tool.ID)
+	}
+	s, err := a.load(opts.config, &server.Options{Logger: slog.New(handler), Tools: tools, Drain: opts.drain})
 	if err != nil {
 		return err
 	}

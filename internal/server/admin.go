@@ -5,10 +5,13 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"reflect"
 	"sync"
 	"time"
 
 	"github.com/VictoriaMetrics/metrics"
+
+	"github.com/foyer/foyer/platform"
 )
 
 func (s *Server) adminHandler() http.Handler {
@@ -49,19 +52,40 @@ type answerMeters struct {
 	duration *metrics.PrometheusHistogram
 }
 
-func newMeters() *meters { return &meters{set: metrics.NewSet()} }
-
-func (m *meters) credential(source, outcome string) {
-	m.set.GetOrCreateCounter(fmt.Sprintf("foyer_credentials_total{source=%q,outcome=%q}", cmp.Or(source, "none"), outcome)).Inc()
+// newMeters starts each count of failures at zero: an alert on the increase of
+// a series does not see the event that created it.
+func newMeters() *meters {
+	m := &meters{set: metrics.NewSet()}
+	for _, source := range fieldsOf(reflect.TypeFor[platform.Source]()) {
+		if source.key != "ttl" {
+			m.credentials(source.key, "failed")
+		}
+	}
+	m.calls("keys", false)
+	m.calls("introspection", false)
+	m.loads(false)
+	return m
 }
 
-func (m *meters) provider(call string, ok bool) {
-	m.set.GetOrCreateCounter(fmt.Sprintf("foyer_provider_calls_total{call=%q,outcome=%q}", call, outcome(ok))).Inc()
+func (m *meters) credentials(source, outcome string) *metrics.Counter {
+	return m.set.GetOrCreateCounter(fmt.Sprintf("foyer_credentials_total{source=%q,outcome=%q}", cmp.Or(source, "none"), outcome))
 }
+
+func (m *meters) calls(call string, ok bool) *metrics.Counter {
+	return m.set.GetOrCreateCounter(fmt.Sprintf("foyer_provider_calls_total{call=%q,outcome=%q}", call, outcome(ok)))
+}
+
+func (m *meters) loads(ok bool) *metrics.Counter {
+	return m.set.GetOrCreateCounter(fmt.Sprintf("foyer_config_loads_total{outcome=%q}", outcome(ok)))
+}
+
+func (m *meters) credential(source, outcome string) { m.credentials(source, outcome).Inc() }
+
+func (m *meters) provider(call string, ok bool) { m.calls(call, ok).Inc() }
 
 // loaded records an attempt to load. snap is nil if it failed.
 func (m *meters) loaded(snap *snapshot) {
-	m.set.GetOrCreateCounter(fmt.Sprintf("foyer_config_loads_total{outcome=%q}", outcome(snap != nil))).Inc()
+	m.loads(snap != nil).Inc()
 	gauge := func(name string, value int64) { m.set.GetOrCreateGauge(name, nil).Set(float64(value)) }
 	if snap == nil {
 		gauge("foyer_config_stale", 1)

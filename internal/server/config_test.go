@@ -47,17 +47,60 @@ func TestEachMistakeIsReportedOnceAtItsPlace(t *testing.T) {
 		profile + "    for: everyone\n  - {id: a, display_name: B, for: everyone}\n":                     `9:10: profiles[1].id: "a" is used twice`,
 		profile + "    for: everyone\n    mcp_servers:\n      - {name: m, url: 'https://u:hunter2@a'}\n": "10:24: profiles[0].mcp_servers[0].url: holds a password",
 		profile + "    for: everyone\n    model: {default: $HOME}\n":                                     "9:22: profiles[0].model.default: holds \"$\"",
-		source + "hunter2\n":           "10:10: profiles[0].credentials.K: must be a mapping with keys from env, file",
-		source + "{env: sk-hunter2}\n": "10:16: profiles[0].credentials.K.env: must be the name of a variable",
-		source + "{env: A, file: b}\n": "10:7: profiles[0].credentials.K: needs exactly one",
-		source + "{envv: A}\n":         "10:11: profiles[0].credentials.K.envv: unknown key",
-		source + "{signed: {}}\n":      "10:11: profiles[0].credentials.K.signed: needs signing_keys",
-		source + "{vault: {address: 'https://v', path: '{', token: {env: T}}}\n": "10:47: profiles[0].credentials.K.vault.path: has a stray brace",
+		source + "hunter2\n":       "10:10: profiles[0].credentials.K: must be a mapping with keys from env, file",
+		source + "{env:hunter2}\n": "10:11: profiles[0].credentials.K.env: needs a space after its colon",
+		source + "{signed: }\n":    "10:19: profiles[0].credentials.K.signed: needs a value",
+		source + "${KEY}\n":        "10:10: profiles[0].credentials.K: holds \"${\"",
+		source + "{vault: {address: 'https://v', path: 'a/${sub}', token: {env: T}}}\n": "10:47: profiles[0].credentials.K.vault.path: holds \"${\"",
+		minimal + "sign_in:\n  issuer: https://a\n  client_id: ${ID}\n":                 "6:14: sign_in.client_id: holds \"${\"",
+		strings.Replace(minimal, "Acme", `"Acme`, 1) + "docs: \"a: b\"\n":               "4:9: not valid YAML: mapping values are not allowed in this context\nline 1 opens a quote",
+		source + "{env: sk-hunter2}\n":                                                  "10:16: profiles[0].credentials.K.env: must be the name of a variable",
+		source + "{env: A, file: b}\n":                                                  "10:7: profiles[0].credentials.K: needs exactly one",
+		source + "{envv: A}\n":                                                          "10:11: profiles[0].credentials.K.envv: unknown key",
+		source + "{signed: {}}\n":                                                       "10:11: profiles[0].credentials.K.signed: needs signing_keys",
+		source + "{vault: {address: 'https://v', path: '{', token: {env: T}}}\n":        "10:47: profiles[0].credentials.K.vault.path: has a stray brace",
 	} {
 		path := write(t, t.TempDir(), "foyer.yaml", text)
 		_, err := Load(path, nil)
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, path+":"+want) || strings.Contains(got, "hunter2") {
 			t.Errorf("%s\ngot  %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestWhatIsValidButCannotWorkIsWarnedOf(t *testing.T) {
+	const profile = "profiles:\n  - id: a\n    display_name: A\n    "
+	const open = profile + "for: everyone\n    "
+	const room = "rooms: [{id: r, docs: ., for: everyone}]\n"
+	const vault = open + "mcp_servers: [{name: m, url: 'https://m', auth: {env_var: K}}]\n    credentials: {K: {vault: {address: 'https://v', token: {env: T}, path: "
+	server := func(path, more string) string {
+		return open + "mcp_servers: [{name: m, url: '" + origin + path + "'" + more + "}]\n"
+	}
+	for text, want := range map[string]string{
+		"tools: [codex, claude-code]":                                                                                       "tools[1]: is not a tool that foyer sets up\nthose are codex, claude",
+		profile + "for: {email: '*@acme.example'}":                                                                          "for.email: is compared exactly",
+		profile + "for: {email: acme.example}":                                                                              "for.email: is compared exactly",
+		"rooms: [{id: r, docs: ., for: {groups: 'a, b'}}]":                                                                  "rooms[0].for.groups: is one value with a comma",
+		profile + "for: {groups: ['cn=a,dc=b'], email: a@acme.example}":                                                     "",
+		open + "provider: {base_url: 'https://g', wire_api: anthropic}":                                                     "provider.wire_api: is not one that",
+		open + "provider: {base_url: 'https://g/v1/responses', wire_api: responses}":                                        "base_url: ends in /responses",
+		open + "provider: {base_url: 'https://g', wire_api: chat, alternates: [{base_url: 'https://g', wire_api: claude}]}": "alternates[0].wire_api",
+		vault + "secret/data/a}}}":                                                                                          "would read secret/data/secret/data/a",
+		vault + "secrets/a}}}":                                                                                              "",
+		server("/v1/mcp/rooms", ""):                                                                                         "url: is not served",
+		room + server("/v1/mcp/rooms/r", ""):                                                                                "url: is not served",
+		room + server("/v1/mcp/rooms", ", auth: {env_var: K}"):                                                              "add 'K: {signed: {}}'",
+		room + server("/v1/mcp/rooms", ""):                                                                                  "",
+		server("/v1/mcp/canon", ""):                                                                                         "",
+		server("/v1/mcp/agents/did:web:b", ""):                                                                              "names none of this platform's agents",
+		"agents: [{did: 'did:web:a', name: A, description: 'Set ${HOME} first.'}]\n" + server("/v1/mcp/agents/did%3Aweb%3Aa", ""): "",
+	} {
+		s, err := Load(write(t, t.TempDir(), "foyer.yaml", signIn+text), &Options{
+			Tools: []string{"codex", "claude"}, LookupEnv: func(string) (string, bool) { return "made-up", true },
+		})
+		must(t, err)
+		if got := s.Warnings(); len(got) != min(1, len(want)) || !strings.Contains(fmt.Sprint(got), want) {
+			t.Errorf("%s\ngot  %v\nwant %s", text, got, want)
 		}
 	}
 }
@@ -90,9 +133,10 @@ func TestPrivateDocsInsideOtherFolders(t *testing.T) {
 	}
 	_, err := load("agents: [{did: 'did:web:a', name: A, for: everyone, memory: link}]")
 	contains(t, fmt.Sprint(err), "agents[0].memory: is inside docs")
-	s, err := load("rooms: [{id: h, docs: docs/.hidden, for: everyone}, {id: all, docs: all, for: everyone}, {id: hr, docs: all/hr, for: {a: b}}]")
+	s, err := load("rooms: [{id: h, docs: docs/.hidden, for: everyone}, {id: all, docs: all, for: everyone}, {id: hr, docs: all/hr, for: {a: b}}]\n" +
+		"agents: [{did: 'did:web:a', name: A, for: {a: b}, memory: all}]")
 	must(t, err)
-	contains(t, fmt.Sprint(s.Warnings()), `rooms[2].docs: is inside the room "all"`)
+	contains(t, fmt.Sprint(s.Warnings()), "agents[0].memory: is also the folder of rooms[1]")
 }
 
 func decodeText(t testing.TB, text string) config {

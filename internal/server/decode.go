@@ -93,9 +93,23 @@ func (d *decoder) value(n *yaml.Node, v reflect.Value, at keyerr.Path) {
 		return
 	}
 	if n = resolve(n); n.Kind == yaml.ScalarNode && n.ShortTag() == "!!null" {
+		if v.Type() == reflect.TypeFor[*platform.Signed]() {
+			d.fail(n, at, "needs a value\nfor the defaults, write 'signed: {}'")
+			v.Set(reflect.ValueOf(new(platform.Signed))) // the source is not missing as well
+		}
+		return
+	}
+	// Prose may speak of a variable; a single word can only hope to be replaced.
+	if strings.Contains(n.Value, "${") && !strings.Contains(n.Value, " ") {
+		d.fail(n, at, "holds \"${\", and foyer expands no variables\nwrite the value itself, {env: NAME} for a secret, or {sub} for a claim")
 		return
 	}
 	switch p := v.Addr().Interface().(type) {
+	case *platform.Source, *platform.Secret:
+		if n.Kind == yaml.ScalarNode {
+			d.wrong(n, at, "a mapping with keys from "+keyList(fieldsOf(v.Type()))+"\nsay where the secret is, as in {env: NAME}; it does not belong in this file")
+			return
+		}
 	case *platform.Rule:
 		d.rule(n, p, at)
 		return
@@ -172,7 +186,10 @@ func (d *decoder) object(n *yaml.Node, v reflect.Value, at keyerr.Path) {
 // unknown names the key that was probably meant, or else all of them.
 func (d *decoder) unknown(key *yaml.Node, at keyerr.Path, fields []field) {
 	m := d.doc.mistake(key, at.Key(plain.Excerpt(key.Value, 60)), "unknown key\n")
-	if m.meant = nearest(key.Value, fields); m.meant != "" {
+	if before, _, ok := strings.Cut(key.Value, ":"); ok && nearest(before, fields) == before {
+		// What follows the colon is a value, and may be a secret.
+		m.path, m.meant, m.message = at.Key(before), before, "needs a space after its colon"
+	} else if m.meant = nearest(key.Value, fields); m.meant != "" {
 		m.message += "did you mean " + m.meant + "?"
 	} else {
 		m.message += "the keys here are " + keyList(fields)

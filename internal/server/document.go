@@ -98,9 +98,11 @@ func syntaxMistake(name string, data []byte, err error) mistake {
 // broken construct starts to the one where the parser gave up.
 func syntaxHint(data []byte, from, to int) string {
 	from = min(cmp.Or(from, to-1), to)
-	n := 0
+	n, unclosed := 0, 0
 	for line := range bytes.Lines(data) {
 		switch n++; {
+		case n <= to && opensQuote(line):
+			unclosed = cmp.Or(unclosed, n)
 		case n < from || n > to:
 		case bytes.HasPrefix(bytes.TrimLeft(line, " "), []byte("\t")):
 			return fmt.Sprintf("line %d is indented with a tab; use spaces", n)
@@ -110,7 +112,18 @@ func syntaxHint(data []byte, from, to int) string {
 			return fmt.Sprintf("line %d is a Markdown fence; remove it", n)
 		}
 	}
-	return "check the indentation, and quote text that holds ': ' or starts with a symbol"
+	const usual = "check the indentation here and on the line above, and quote text that holds ': ' or starts with a symbol"
+	if unclosed > 0 {
+		return fmt.Sprintf("line %d opens a quote and does not close it; if that is meant,\n%s", unclosed, usual)
+	}
+	return usual
+}
+
+// opensQuote reports whether a key's value starts with a quote that its line never closes.
+func opensQuote(line []byte) bool {
+	_, value, _ := bytes.Cut(line, []byte(": "))
+	value = bytes.TrimSpace(value)
+	return len(value) > 0 && (value[0] == '"' || value[0] == '\'') && bytes.Count(value, value[:1]) == 1
 }
 
 // beside resolves a path written in the document.

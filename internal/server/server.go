@@ -38,6 +38,8 @@ type Options struct {
 	Logger *slog.Logger
 	// LookupEnv finds the secrets named with env. It defaults to [os.LookupEnv].
 	LookupEnv func(name string) (string, bool)
+	// Tools, if set, are the ids that tools may hold without a warning.
+	Tools []string
 	// Drain is how long to keep serving, while not ready, before shutting down.
 	Drain time.Duration
 }
@@ -96,6 +98,7 @@ func (s *Server) Reload() {
 		return
 	}
 	s.announce("reloaded", "took", time.Since(start).Round(time.Millisecond).String())
+	s.current.Load().platform.Prepare()
 }
 
 func (s *Server) announce(message string, attrs ...any) {
@@ -183,6 +186,7 @@ func (s *Server) Serve(ctx context.Context, ln, admin net.Listener) error {
 	}
 	s.ready.Store(true)
 	s.announce("listening", append(attrs, "url", scheme+"://"+ln.Addr().String(), "version", version.String())...)
+	s.current.Load().platform.Prepare()
 	go func() { failed <- serve(ln) }()
 
 	ctx, stop := context.WithCancel(ctx)

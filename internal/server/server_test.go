@@ -79,7 +79,7 @@ func TestAdminRoutesAreNotPublicAndReadersAreNotRecorded(t *testing.T) {
 
 func TestForwardedAddressesCountOnlyFromTrustedProxies(t *testing.T) {
 	for proxies, want := range map[string]string{"[]": "429 ", "[127.0.0.1]": "401 "} {
-		r := start(t, write(t, t.TempDir(), "foyer.yaml", signIn+"limits: {requests_per_minute: 1, trusted_proxies: "+proxies+"}"), Options{})
+		r := start(t, write(t, t.TempDir(), "foyer.yaml", minimal+"sign_in: {issuer: "+issuertest.New(t).URL+"}\nlimits: {requests_per_minute: 1, trusted_proxies: "+proxies+"}"), Options{})
 		contains(t, r.send("GET", r.url+"/asp/v1/profiles", "", "", "X-Forwarded-For", "192.0.2.1"), "401 ")
 		r.Reload()
 		contains(t, r.send("GET", r.url+"/asp/v1/profiles", "", "", "X-Forwarded-For", "192.0.2.2"), want)
@@ -137,4 +137,16 @@ func TestTLS(t *testing.T) {
 	if strings.Contains(r.logs(), "handshake") {
 		t.Errorf("a visitor's address was logged:\n%s", r.logs())
 	}
+}
+
+func TestAWrongIssuerIsLoggedBeforeAnyoneSignsIn(t *testing.T) {
+	idp, dir := issuertest.New(t), t.TempDir()
+	r := start(t, write(t, dir, "foyer.yaml", minimal+"sign_in: {issuer: "+idp.URL+"}"), Options{})
+	eventually(t, "the keys", func() bool { return strings.Contains(r.get(r.admin+"/metrics"), `{call="keys",outcome="ok"} 1`) })
+	contains(t, r.get(r.admin+"/metrics"), `{call="keys",outcome="failed"} 0`, `{source="vault",outcome="failed"} 0`, `loads_total{outcome="failed"} 0`)
+
+	write(t, dir, "foyer.yaml", minimal+"sign_in: {issuer: "+idp.URL+"/realms/typo}")
+	r.Reload()
+	eventually(t, "the complaint", func() bool { return strings.Contains(r.logs(), "its tokens get 503") })
+	contains(t, r.get(r.admin+"/readyz"), "200 OK")
 }

@@ -50,6 +50,11 @@ func (s *Server) load(previous *snapshot) (*snapshot, watchList, error) {
 		l.report(keyerr.At("tls").Errorf("cannot be added or removed by a reload\nrestart the server"))
 	}
 	warnings := l.checkPrivacy()
+	for i, id := range cfg.Platform.Tools {
+		if known := s.opts.Tools; known != nil && !slices.Contains(known, id) {
+			warnings.Add(keyerr.At("tools").Index(i), "is not a tool that foyer sets up\nthose are %s", strings.Join(known, ", "))
+		}
+	}
 
 	opts := &platform.Options{
 		Language: cfg.Gate.Language, Logger: s.log, LookupEnv: s.opts.LookupEnv, Limiter: s.limiter,
@@ -113,53 +118,33 @@ func (l *loader) watchFiles() {
 	if files := l.cfg.TLS; files != nil {
 		paths = append(paths, files.Cert, files.Key)
 	}
-	for _, private := range l.privateDocs() {
-		paths = append(paths, private.path)
+	for _, path := range l.cfg.Platform.PrivateDocs() {
+		paths = append(paths, path)
 	}
 	for _, path := range paths {
 		l.watch.add(string(path))
 	}
 }
 
-type privateDocs struct {
-	at   keyerr.Path
-	path platform.Path
-}
-
-func (l *loader) privateDocs() []privateDocs {
-	var all []privateDocs
-	for i, r := range l.cfg.Platform.Rooms {
-		all = append(all, privateDocs{keyerr.At("rooms").Index(i).Key("docs"), r.Docs})
-	}
-	for i, a := range l.cfg.Platform.Agents {
-		at := keyerr.At("agents").Index(i)
-		all = append(all, privateDocs{at.Key("wake"), a.Wake}, privateDocs{at.Key("memory"), a.Memory}, privateDocs{at.Key("chronicle"), a.Chronicle})
-	}
-	return slices.DeleteFunc(all, func(d privateDocs) bool { return d.path == "" })
-}
-
 // checkPrivacy refuses private docs that the public folder would publish. It
-// only warns of those inside a room, which may be meant, as for administrators.
+// warns of an agent's folder that is a room as well.
 func (l *loader) checkPrivacy() (warnings keyerr.List) {
 	public := ""
 	if docs := l.cfg.Gate.Docs; docs != "" {
-		public = realPath(l.main.beside(docs))
+		public = platform.Path(l.main.beside(docs)).Resolved()
 	}
 	rooms := map[string]string{}
-	for _, r := range l.cfg.Platform.Rooms {
-		if r.Docs != "" {
-			rooms[realPath(string(r.Docs))] = r.ID
+	for key, path := range l.cfg.Platform.PrivateDocs() {
+		at, own := keyerr.Path(key), path.Resolved()
+		if at[0] == "rooms" {
+			rooms[own] = at[:2].String()
+		} else if room, ok := rooms[own]; ok {
+			warnings.Add(at, "is also the folder of %s, so whoever may enter that room can read it", room)
 		}
-	}
-	for _, private := range l.privateDocs() {
-		own := realPath(string(private.path))
 		// Loading a folder does not enter those whose names start with a dot.
 		for dir := own; ; dir = filepath.Dir(dir) {
 			if dir == public {
-				l.report(private.at.Errorf("is inside docs, which everyone can read\nmove it out of that folder"))
-			}
-			if id, ok := rooms[dir]; ok && (dir != own || private.at[0] != "rooms") {
-				warnings.Add(private.at, "is inside the room %q, so whoever may enter that room can read it", id)
+				l.report(at.Errorf("is inside docs, which everyone can read\nmove it out of that folder"))
 			}
 			if dir == filepath.Dir(dir) || strings.HasPrefix(filepath.Base(dir), ".") {
 				break
@@ -167,17 +152,6 @@ func (l *loader) checkPrivacy() (warnings keyerr.List) {
 		}
 	}
 	return warnings
-}
-
-// realPath resolves as much of a path as it can; the load reports the rest.
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		path = resolved
-	}
-	return path
 }
 
 func (s *snapshot) setLimits(cfg limits) error {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/internal/plain"
+	"github.com/foyer/foyer/platform"
 )
 
 const (
@@ -49,7 +50,7 @@ type Starter struct {
 
 // FillIn gives each empty field a value that suits a file in dir.
 func (s *Starter) FillIn(dir string) {
-	folder := strings.Trim(plain.Excerpt(filepath.Base(realPath(dir)), 100), `/\ `)
+	folder := strings.Trim(plain.Excerpt(filepath.Base(platform.Path(dir).Resolved()), 100), `/\ `)
 	s.Name = cmp.Or(s.Name, folder, "My platform")
 	s.Origin = cmp.Or(s.Origin, "http://"+DefaultAddress)
 	s.Summary = cmp.Or(s.Summary, s.Name+", for people and their agents.")

@@ -1,0 +1,78 @@
+package platform
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/keyerr"
+)
+
+// advise warns of what is valid, and yet will hardly do what was meant.
+func (c *checker) advise(cfg *Config) {
+	for i, pr := range cfg.Profiles {
+		at := keyerr.At("profiles").Index(i)
+		c.adviseRule(at.Key("for"), pr.For)
+		if v := pr.Provider; v != nil {
+			c.adviseGateway(at.Key("provider"), v.WireAPI, v.BaseURL)
+			for j, alt := range v.Alternates {
+				c.adviseGateway(at.Key("provider", "alternates").Index(j), alt.WireAPI, alt.BaseURL)
+			}
+		}
+		for j, server := range pr.MCPServers {
+			c.adviseServer(at.Key("mcp_servers").Index(j), server, &pr)
+		}
+	}
+	for i, r := range cfg.Rooms {
+		c.adviseRule(keyerr.At("rooms").Index(i).Key("for"), r.For)
+	}
+	for i, a := range cfg.Agents {
+		c.adviseRule(keyerr.At("agents").Index(i).Key("for"), a.For)
+	}
+}
+
+func (c *checker) adviseRule(at keyerr.Path, r Rule) {
+	for _, name := range slices.Sorted(maps.Keys(r.Claims)) {
+		for _, value := range r.Claims[name] {
+			switch {
+			case strings.Contains(value, "*"), isEmail(name) && strings.Index(value, "@") < 1:
+				c.warnings.Add(at.Key(name), "is compared exactly, and no pattern or domain is matched\nlist whole values, or write 'for: everyone'")
+			case strings.Contains(value, ",") && !strings.Contains(value, "="): // not an LDAP name
+				c.warnings.Add(at.Key(name), "is one value with a comma in it\nfor several, write a list, as in [engineering, support]")
+			}
+		}
+	}
+}
+
+func (c *checker) adviseGateway(at keyerr.Path, wire asp.WireAPI, baseURL string) {
+	if !slices.Contains([]asp.WireAPI{asp.Responses, asp.Chat, asp.Messages, asp.Gemini}, wire) {
+		c.warnings.Add(at.Key("wire_api"), "is not one that foyer's tools speak, so none gets this gateway\n"+
+			"write responses or chat for OpenAI's APIs, messages for Anthropic's, or gemini")
+	}
+	for _, end := range []string{"/responses", "/chat/completions", "/messages"} {
+		if strings.HasSuffix(strings.TrimRight(baseURL, "/"), end) {
+			c.warnings.Add(at.Key("base_url"), "ends in %s, which tools add themselves\nleave that part out", end)
+		}
+	}
+}
+
+// adviseServer checks an MCP server that is this platform's own rooms or agent.
+func (c *checker) adviseServer(at keyerr.Path, server asp.MCPServer, pr *Profile) {
+	u, err := url.Parse(server.URL)
+	if err != nil || !strings.HasPrefix(server.URL, c.p.origin+"/") {
+		return
+	}
+	path := strings.TrimSuffix(u.Path, "/")
+	did, isAgent := strings.CutPrefix(path, agentPrefix)
+	switch {
+	case !isAgent && !strings.HasPrefix(path, strings.TrimSuffix(roomsPath, "s")):
+	case isAgent && c.p.agents[did] == nil:
+		c.warnings.Add(at.Key("url"), "names none of this platform's agents")
+	case !isAgent && c.p.Route(path) == "":
+		c.warnings.Add(at.Key("url"), "is not served\nall that is listed under rooms is at %s", c.p.origin+roomsPath)
+	case server.Auth != nil && server.Auth.EnvVar != "" && pr.Credential == "" && pr.Credentials[server.Auth.EnvVar] == (Source{}):
+		c.warnings.Add(at.Key("auth"), "has no source, so people must find a token themselves\nadd '%s: {signed: {}}' to credentials", server.Auth.EnvVar)
+	}
+}
