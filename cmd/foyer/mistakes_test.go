@@ -80,3 +80,18 @@ func TestASecondAccountIsNamedWhenItComesAndGoes(t *testing.T) {
 	d.ok("connect", s.origin, "--as", "admin").out.has("as first, account admin.")
 	d.ok("disconnect", "--all").out.has("("+s.origin+").", "("+s.origin+", account admin).")
 }
+
+func TestASwitchNamesTheToolsThatItLeavesOut(t *testing.T) {
+	d, _ := connected(t)
+	d.ok("use", "prod")
+	d.ok("use", "lab").err.lacks("no profile")
+	d.ok("use", "prod", "--tool", "codex").err.has("this leaves claude with no profile")
+	d.ok("use", "--none").err.is("")
+}
+
+func TestDoctorReportsAVanishedProfileOnce(t *testing.T) {
+	d, s := connected(t)
+	d.ok("use", "lab")
+	s.edit(atProfiles, `"id": "lab"`, `"id": "renamed"`)
+	d.exits(1, "doctor").err.is("foyer: broken: profile\n")
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -84,6 +85,10 @@ func (s *Switcher) apply(dryRun bool, decide func(old *applied) (*target, error)
 		return nil, err
 	}
 	s.noteSkipped(plan)
+	left := slices.DeleteFunc(slices.Sorted(maps.Keys(old.Tools)), func(id string) bool { return next.Tools[id] != nil })
+	if next.Profile != nil && len(left) > 0 {
+		s.ui.Notef("this leaves %s with no profile", strings.Join(left, ", "))
+	}
 	return &Change{Plan: plan, Tools: next.toolStatuses()}, nil
 }
 

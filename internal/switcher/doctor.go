@@ -49,6 +49,7 @@ func finding(link string, err error, format string, args ...any) Finding {
 // asks a model anything, and reports each link. It returns the error that kept
 // it from going on, if one did.
 func (s *Switcher) Doctor(ctx context.Context, name string, report func(Finding)) error {
+	report = withoutRepeats(report)
 	c, _, err := s.Current(name)
 	accounts := s.state.Accounts
 	switch {
@@ -79,6 +80,17 @@ func (s *Switcher) Doctor(ctx context.Context, name string, report func(Finding)
 	s.examineEndpoints(ctx, c, report)
 	examineProxy(c, report)
 	return nil
+}
+
+// withoutRepeats reports a fault in the profile once, though the settings show it too.
+func withoutRepeats(report func(Finding)) func(Finding) {
+	said := map[string]bool{}
+	return func(f Finding) {
+		if f.Link != "settings" || !said[f.Detail] {
+			said[f.Detail] = true
+			report(f)
+		}
+	}
 }
 
 // examineAccount leaves the platform's present profiles in a, unsaved.
