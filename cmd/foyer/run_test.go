@@ -211,7 +211,9 @@ func TestNoSecretIsPrintedOrRestsOnDisk(t *testing.T) {
 	d.exits(1, "doctor").out.lacks(canary)
 	s.handle(atCredential, quote)
 	d.exits(1, "token").err.has("refused Bearer")
-	for status, body := range map[int]string{200: canary, 201: `{"key": "canary"}`, 500: `{"value": "canary"}`} {
+	s.reply(atCredential, 502, "application/json", `{"error": "source_failed", "error_description": "the vault source failed"}`)
+	d.exits(1, "token").err.has("502", "the vault source failed")
+	for status, body := range map[int]string{503: `{"error": "other", "error_description": "canary"}`, 200: canary, 201: `{"key": "canary"}`, 500: `{"value": "canary"}`} {
 		s.reply(atCredential, status, "application/json", body)
 		d.exits(1, "run", "true")
 	}

@@ -120,7 +120,7 @@ func (s *Switcher) signIn(ctx context.Context, a *Account, target *signin.Target
 	if err != nil {
 		return err
 	}
-	if err := s.readProfiles(a, resp); err != nil {
+	if err := s.readProfiles(a, resp, session.AccessToken); err != nil {
 		return err
 	}
 	notice, err := s.store.Save(ctx, a.id(), session)

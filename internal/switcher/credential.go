@@ -102,20 +102,10 @@ func (s *Switcher) credential(ctx context.Context, c *Choice, variable string) (
 	case resp.Status == http.StatusNoContent, resp.Status == http.StatusNotFound:
 		return nil, resp.Status, nil
 	case resp.Status/100 != 2:
-		return nil, resp.Status, fmt.Errorf("cannot get %s: %w%s\ntry again later, or tell the platform's operator", variable, resp.StatusError(), problemDetail(resp, sent))
+		return nil, resp.Status, fmt.Errorf("cannot get %s: %w", variable, serverFailure(resp, sent))
 	}
 	credential, err := asp.ParseCredential(resp.Body)
 	return credential, resp.Status, s.judge(resp, nil, err)
-}
-
-// problemDetail returns the explanation in a problem document, less the token if
-// it quotes that. Any other body could hold the credential, and is not shown.
-func problemDetail(resp *fetch.Response, token string) string {
-	var problem struct{ Detail string }
-	if resp.MediaType() != "application/problem+json" || json.Unmarshal(resp.Body, &problem) != nil || problem.Detail == "" {
-		return ""
-	}
-	return ": " + plain.Excerpt(strings.ReplaceAll(problem.Detail, token, "…"), 300)
 }
 
 // unconsented returns the hosts to which the person's own variables would go

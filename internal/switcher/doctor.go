@@ -176,7 +176,7 @@ func (s *Switcher) probeGateway(ctx context.Context, g *binding.Gateway, header 
 	case resp.Status == http.StatusUnauthorized, resp.Status == http.StatusForbidden:
 		err = fmt.Errorf("the gateway refused the credential: %w\ntell the platform's operator", resp.StatusError())
 	case resp.Status >= http.StatusInternalServerError:
-		err = serverFailure(resp)
+		err = serverFailure(resp, "")
 	case resp.Status != http.StatusOK:
 		return Finding{Verdict: Warning, Detail: fmt.Sprintf("reachable, but the credential could not be tried for free: %v", resp.StatusError())}
 	}

@@ -7,10 +7,13 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/foyer/foyer/asp"
 	"github.com/foyer/foyer/internal/fetch"
+	"github.com/foyer/foyer/internal/plain"
 	"github.com/foyer/foyer/internal/signin"
 )
 
@@ -31,7 +34,7 @@ func (s *Switcher) fetchService(ctx context.Context, origin string) (*asp.Servic
 	}
 	switch {
 	case resp.Status >= 500, resp.Status == http.StatusTooManyRequests, resp.Status == http.StatusRequestTimeout, resp.Status == http.StatusProxyAuthRequired:
-		return nil, serverFailure(resp)
+		return nil, serverFailure(resp, "")
 	case resp.Status != http.StatusOK:
 		return nil, lacks(resp.StatusError().Error())
 	}
@@ -76,8 +79,33 @@ func (s *Switcher) warn(document string, warnings []*asp.FieldError) {
 	}
 }
 
-func serverFailure(resp *fetch.Response) error {
-	return fmt.Errorf("%w\ntry again later, or tell the platform's operator", resp.StatusError())
+func serverFailure(resp *fetch.Response, token string) error {
+	return fmt.Errorf("%w\ntry again later, or tell the platform's operator", refusal(resp, token))
+}
+
+// refusal describes an unexpected answer to a request that carried token. It adds
+// the explanation in a problem document or a known kind of error; any other body
+// could hold a credential, and is not shown.
+func refusal(resp *fetch.Response, token string) error {
+	var body struct {
+		Detail      string `json:"detail"`
+		Code        string `json:"error"`
+		Description string `json:"error_description"`
+	}
+	_ = json.Unmarshal(resp.Body, &body) // then there is nothing to add
+	known := []string{"invalid_token", "access_denied", "temporarily_unavailable", "rate_limited", "source_failed"}
+	var why string
+	switch {
+	case token == "":
+	case resp.MediaType() == "application/problem+json":
+		why = body.Detail
+	case slices.Contains(known, body.Code):
+		why = body.Description
+	}
+	if why == "" {
+		return resp.StatusError()
+	}
+	return fmt.Errorf("%w: %s", resp.StatusError(), plain.Excerpt(strings.ReplaceAll(why, token, "…"), 300))
 }
 
 // signedIn sends a request with the account's token, and once more with a new
@@ -94,7 +122,7 @@ func (s *Switcher) signedIn(ctx context.Context, a *Account, send func(token str
 			return resp, err
 		}
 		if rejected != "" {
-			return nil, a.signInError(fmt.Errorf("%w: %w", signin.ErrSignedOut, resp.StatusError()))
+			return nil, a.signInError(fmt.Errorf("%w: %w", signin.ErrSignedOut, refusal(resp, token)))
 		}
 		rejected = token
 	}
@@ -108,16 +136,16 @@ func (a *Account) signInError(err error) error {
 }
 
 // readProfiles takes the platform's answer into a, which is not yet saved.
-func (s *Switcher) readProfiles(a *Account, resp *fetch.Response) error {
+func (s *Switcher) readProfiles(a *Account, resp *fetch.Response, token string) error {
 	switch resp.Status {
 	case http.StatusOK:
 	case http.StatusUnauthorized:
 		return fmt.Errorf("%w: the platform refused the new token: %w\nask its operator to check the issuer and audience; 'foyer check %s' helps",
-			signin.ErrSignedOut, resp.StatusError(), a.Origin)
+			signin.ErrSignedOut, refusal(resp, token), a.Origin)
 	case http.StatusForbidden:
-		return fmt.Errorf("%w\nask the platform's operator for access, or sign in as somebody else with '%s --again'", resp.StatusError(), a.ref("").connectCommand())
+		return fmt.Errorf("%w\nask the platform's operator for access, or sign in as somebody else with '%s --again'", refusal(resp, token), a.ref("").connectCommand())
 	default:
-		return serverFailure(resp)
+		return serverFailure(resp, token)
 	}
 	doc, warnings, err := asp.ParseProfiles(resp.Body)
 	if err := s.judge(resp, warnings, err); err != nil {
@@ -129,13 +157,15 @@ func (s *Switcher) readProfiles(a *Account, resp *fetch.Response) error {
 
 // fetchProfiles fills a from the platform, with the stored sign-in.
 func (s *Switcher) fetchProfiles(ctx context.Context, a *Account) error {
+	var sent string
 	resp, err := s.signedIn(ctx, a, func(token string) (*fetch.Response, error) {
+		sent = token
 		return s.client.Get(ctx, a.Service.Profiles, token)
 	})
 	if err != nil {
 		return err
 	}
-	return s.readProfiles(a, resp)
+	return s.readProfiles(a, resp, sent)
 }
 
 // refetch returns c as the platform now has it, and stores the new list (P11).
