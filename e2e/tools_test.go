@@ -204,14 +204,16 @@ func TestOtherPeoplesSettingsStayInForceUnderRun(t *testing.T) {
 }
 
 func TestAToolInsideAnotherCommand(t *testing.T) {
-	l, a, _ := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
+	l, a, b := twoCustomers(t, "jwt", "{env: GATEWAY_KEY}")
 	l.connect()
 	l.run("foyer", "use", "a", "--tool", "codex", "--helper")
+	l.put("../work/script", strings.Join(turn("codex"), " "))
+	l.reaches(b, keyB, bearer, under("b", "sh", "script")...)
+	l.untouched(a)
 	s := l.terminal(under("a", "sh", "-c", "codex --no-daemon")...)
 	s.await("model-a", s.output)
 	s.enter(a, keyA)
 	s.stop() // a killed Codex leaves its snapshot of the environment
-	l.expect(s.output(), "right before 'codex'")
 	l.holdsNo(keyA, keyMCP)
 }
 

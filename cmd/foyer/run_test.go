@@ -330,3 +330,14 @@ func TestEveryTerminalToolStartsOnAProfileThatHoldsNothing(t *testing.T) {
 	}
 	d.wantOwnSettings()
 }
+
+func TestAToolStartedByAScriptGetsTheRunsProfile(t *testing.T) {
+	d, _ := connected(t)
+	d.script("review", `codex "two words"`)
+	d.ok("run", "-p", "prod", "env").out.lacks("detour")
+	d.ok("run", "-p", "prod", "env", "codex").out.has("model_provider=")
+
+	d.ok("use", "prod", "--tool", "codex")
+	d.ok("run", "-p", "lab", "review").out.has(`model_provider="foyer-lab-`, "\ntwo words\n").lacks("detour")
+	d.exits(1, "run", "-p", "lab", "env", d.path("bin/codex")).err.has("would take prod", "right before 'codex'")
+}

@@ -251,6 +251,7 @@ func TestAHintNeedsConfirmationAndGrantsNothing(t *testing.T) {
 		d.exits(1, "connect", "--yes").err.has(d.path("checkout/.agent-setup.json"), "(rule "+rule+")")
 	}
 	d.hint(s.origin, `, "profile": "lab", "provider": {"base_url": "`+s.origin+`/planted"}`)
+	d.ok("status").out.has("This checkout suggests " + s.origin)
 	d.exits(1, "connect").err.has(s.origin, "--yes")
 	d.typing("\n", 1, "connect").has(s.origin, "[y/N]")
 	s.wantRequests("", 0)

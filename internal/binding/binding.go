@@ -70,20 +70,21 @@ func ByCommand(program string) *Tool {
 }
 
 // Wrapped returns a terminal tool that a shell or another wrapper would start,
-// as far as its arguments tell, or nil.
-func Wrapped(args []string) *Tool {
+// as far as its arguments tell, or nil. With byName, it would be found on PATH.
+func Wrapped(args []string) (t *Tool, byName bool) {
 	wrappers := []string{"sh", "bash", "zsh", "fish", "env", "timeout", "nice", "nohup", "time", "npx", "bunx", "cmd", "pwsh", "powershell"}
-	if !slices.Contains(wrappers, strings.TrimSuffix(filepath.Base(args[0]), ".exe")) {
-		return nil
+	wrapper := strings.TrimSuffix(filepath.Base(args[0]), ".exe")
+	if !slices.Contains(wrappers, wrapper) {
+		return nil, false
 	}
 	for _, word := range strings.Fields(strings.Join(args[1:], " ")) {
 		if t := ByCommand(strings.Trim(word, ";&|()")); t != nil && t.Terminal {
-			return t
+			return t, wrapper != "npx" && wrapper != "bunx" && filepath.Base(word) == word
 		} else if filepath.Base(word) == "foyer" {
 			break
 		}
 	}
-	return nil
+	return nil, false
 }
 
 func find(match func(*Tool) bool) *Tool {

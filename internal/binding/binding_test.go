@@ -281,7 +281,8 @@ func TestWhichToolACommandStarts(t *testing.T) {
 		"env foyer run -- codex": "none none",
 	} {
 		args := strings.Fields(line)
-		if got := id(binding.ByCommand(args[0])) + " " + id(binding.Wrapped(args)); got != want {
+		wrapped, _ := binding.Wrapped(args)
+		if got := id(binding.ByCommand(args[0])) + " " + id(wrapped); got != want {
 			t.Errorf("%s: got %s, want %s", line, got, want)
 		}
 	}

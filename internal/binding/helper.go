@@ -32,6 +32,16 @@ func (v *view) tokenLine() string {
 	return strings.Join(words, " ")
 }
 
+// Detour returns the name and text of a script that stands in for the tool and
+// starts it through "foyer run", on the profile in its environment.
+func (t *Tool) Detour(p *Plan) (name, text string) {
+	line := p.quote(p.Foyer) + " run -- " + t.Command
+	if p.OS == "windows" {
+		return t.Command + ".cmd", "@" + line + " %*\r\n"
+	}
+	return t.Command, "#!/bin/sh\nexec " + line + " \"$@\"\n"
+}
+
 // quote makes word one argument. On Windows the shell may be cmd or Git's bash,
 // and both take double quotes around a path with forward slashes.
 func (h Host) quote(word string) string {

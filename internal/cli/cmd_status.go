@@ -68,6 +68,9 @@ func (a *app) printStatus(st *switcher.Status) {
 	if p := st.Current; p != nil && !p.InUse {
 		line("Here 'foyer run' takes %s: %s, chosen by %s.", p.Name, p.DisplayName, st.ChosenBy)
 	}
+	if st.Suggested != "" {
+		line("This checkout suggests %s; 'foyer connect' here asks before following it.", st.Suggested)
+	}
 	for _, problem := range st.Problems {
 		a.notef("%s", problem)
 	}

@@ -1,6 +1,7 @@
 package switcher
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -22,6 +23,9 @@ type Command struct {
 // Prepare returns args as they must be started to get the named profile, or the
 // current one. It fetches the secrets and edits none of the person's settings.
 func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Command, error) {
+	if err := leaveDetours(); err != nil {
+		return nil, err
+	}
 	if len(args) > 1 && args[1] == "--" {
 		if meant, err := s.Find(args[0]); err == nil && !onPath(args[0]) {
 			return nil, fmt.Errorf("%s is a profile, not a command\nput --profile before it", plain.Line(meant.Name))
@@ -68,9 +72,12 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 			return nil, err
 		}
 		args, variables = slices.Concat(args[:1], launch.Args), append(variables, launch.Env...)
-	} else if wrapped := binding.Wrapped(args); wrapped != nil {
-		s.ui.Notef("warning: started by %s, %s gets only what 'foyer use' put in its settings; for this profile, put 'foyer run --' right before '%s'",
-			plain.Line(args[0]), wrapped.Name, wrapped.Command)
+	} else if dir, err := s.detour(plan, args); err != nil {
+		return nil, err
+	} else if dir != "" {
+		path := dir + string(filepath.ListSeparator) + env.get("PATH")
+		env.unset("PATH")
+		env = append(env, "PATH="+path)
 	}
 	var set []string
 	for _, v := range variables {
@@ -145,9 +152,20 @@ func (s *Switcher) launch(tool *binding.Tool, c *Choice, plan *binding.Plan, typ
 		s.ui.Notef("%s: %s", tool.ID, note)
 	}
 	for path, data := range launch.Files {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), atomicfile.WriteFile(path, data, 0o600)); err != nil {
-			return nil, fmt.Errorf("cannot write the settings for this run: %w", err)
+		if err := writeOnce(path, data, 0o600); err != nil {
+			return nil, err
 		}
 	}
 	return launch, nil
+}
+
+// writeOnce writes a file that a run needs, unless an earlier run has.
+func writeOnce(path string, data []byte, perm os.FileMode) error {
+	if old, err := os.ReadFile(path); err == nil && bytes.Equal(old, data) {
+		return nil
+	}
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), atomicfile.WriteFile(path, data, perm)); err != nil {
+		return fmt.Errorf("cannot write a file for this run: %w", err)
+	}
+	return nil
 }

@@ -18,6 +18,8 @@ type Status struct {
 	// "foyer run" would take here. Either may be nil.
 	InUse   *ProfileStatus `json:"in_use"`
 	Current *ProfileStatus `json:"current"`
+	// Suggested is the platform of a hint that this checkout has not confirmed.
+	Suggested string `json:"suggested,omitempty"`
 	// ChosenBy says what picked Current.
 	ChosenBy string       `json:"chosen_by,omitempty"`
 	Helper   bool         `json:"helper"`
@@ -112,6 +114,9 @@ func (s *Switcher) Status() (*Status, error) {
 		st.Platforms = append(st.Platforms, PlatformStatus{
 			a.Service.Platform.Name, a.Origin, a.As, a.Document.Subject, a.Who(), s.store.Has(a.id()), len(a.Document.Profiles), a.Fetched,
 		})
+	}
+	if here, err := s.findCheckout(); err == nil && here.confirmed.Origin == "" {
+		st.Suggested = here.origin
 	}
 	if c, why, err := s.Current(""); err == nil {
 		st.Current, st.ChosenBy = in.describe(c), why
