@@ -32,8 +32,8 @@ func (f *Flow) code(ctx context.Context, s *Session, c *callback) error {
 	maps.Copy(query, s.Grant.form())
 	maps.Copy(query, url.Values{
 		"response_type": {"code"}, "client_id": {s.ClientID}, "redirect_uri": {c.uri}, "state": {state},
-		"code_challenge": {oauth2.S256ChallengeFromVerifier(verifier)}, "code_challenge_method": {"S256"},
 	})
+	setChallenge(query, verifier)
 	setIfAny(query, "scope", s.Grant.Scope)
 	setIfAny(query, "prompt", f.prompt())
 	page.RawQuery = query.Encode()
@@ -84,6 +84,11 @@ func (f *Flow) code(ctx context.Context, s *Session, c *callback) error {
 			return context.Cause(ctx)
 		}
 	}
+}
+
+func setChallenge(form url.Values, verifier string) {
+	form.Set("code_challenge", oauth2.S256ChallengeFromVerifier(verifier))
+	form.Set("code_challenge_method", "S256")
 }
 
 func (f *Flow) prompt() string {

@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"time"
 
+	"golang.org/x/oauth2"
+
 	"github.com/foyer/foyer/internal/plain"
 )
 
@@ -30,7 +32,15 @@ func (f *Flow) device(ctx context.Context, s *Session) error {
 	}
 	form := s.Grant.form()
 	setIfAny(form, "scope", s.Grant.Scope)
-	if err := s.post(ctx, f.Client, f.Target.Issuer.DeviceAuthorizationEndpoint, form, &ticket); err != nil {
+	err := s.post(ctx, f.Client, f.Target.Issuer.DeviceAuthorizationEndpoint, form, &ticket)
+	verifier := ""
+	if errorCode(err) == "invalid_request" {
+		// RFC 8628 has no PKCE, but Keycloak wants it here too from a client that is held to it.
+		verifier = oauth2.GenerateVerifier()
+		setChallenge(form, verifier)
+		err = s.post(ctx, f.Client, f.Target.Issuer.DeviceAuthorizationEndpoint, form, &ticket)
+	}
+	if err != nil {
 		return fmt.Errorf("%w: %w", errDeviceRefused, err)
 	}
 	page, err := pageURL(cmp.Or(ticket.FullURI, ticket.URI))
@@ -41,6 +51,7 @@ func (f *Flow) device(ctx context.Context, s *Session) error {
 	return poll(ctx, seconds(ticket.Interval, 5*time.Second), seconds(ticket.ExpiresIn, time.Hour), func() error {
 		form := s.Grant.form()
 		form.Set("device_code", ticket.DeviceCode)
+		setIfAny(form, "code_verifier", verifier)
 		return s.redeem(ctx, f.Client, deviceGrant, form)
 	})
 }

@@ -1,0 +1,53 @@
+package signin
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/foyer/foyer/asp"
+	"github.com/foyer/foyer/internal/fetch"
+)
+
+const (
+	aTicket = `{"device_code": "d", "user_code": "U", "verification_uri": "https://login.example", "interval": 0.001}`
+	aToken  = `{"access_token": "made-up"}`
+)
+
+// deviceFlow signs in at a provider whose every answer comes from answer.
+func deviceFlow(t *testing.T, clientID string, answer func(*http.Request) (status int, body string)) *Flow {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		status, body := answer(r)
+		w.WriteHeader(status)
+		fmt.Fprint(w, body)
+	}))
+	t.Cleanup(server.Close)
+	return &Flow{Client: new(fetch.Client), Device: true, Timeout: time.Minute, Notef: t.Logf, Target: &Target{
+		Resource: &asp.ResourceMetadata{ClientID: clientID},
+		Issuer: &fetch.IssuerMetadata{
+			TokenEndpoint: server.URL + "/token", DeviceAuthorizationEndpoint: server.URL + "/device", RegistrationEndpoint: server.URL + "/register",
+		},
+	}}
+}
+
+func TestTheDeviceGrantUsesPKCEWhereItIsRequired(t *testing.T) {
+	var challenge atomic.Value
+	flow := deviceFlow(t, "foyer", func(r *http.Request) (int, string) {
+		switch {
+		case r.URL.Path == "/device" && r.PostFormValue("code_challenge_method") == "S256":
+			challenge.Store(r.PostFormValue("code_challenge"))
+			return http.StatusOK, aTicket
+		case r.URL.Path == "/token" && oauth2.S256ChallengeFromVerifier(r.PostFormValue("code_verifier")) == challenge.Load():
+			return http.StatusOK, aToken
+		}
+		return http.StatusBadRequest, `{"error": "invalid_request"}`
+	})
+	if s, err := flow.Run(t.Context()); err != nil || s.AccessToken != "made-up" {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
