@@ -89,14 +89,7 @@ func (cl *Client) post(ctx context.Context, p *Platform, endpoint func(*fetch.Is
 			return nil, errors.New("the provider's metadata names no such endpoint\nset url beside client_id")
 		}
 	}
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, target, strings.NewReader(form.Encode()))
-	if err != nil {
-		return nil, err
-	}
-	req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	req.Header.Set("Accept", "application/json")
-	req.SetBasicAuth(url.QueryEscape(cl.ClientID), url.QueryEscape(secret)) // RFC 6749, section 2.3.1
-	return p.client.Do(req)
+	return p.client.PostFormAs(ctx, target, cl.ClientID, secret, form)
 }
 
 // oauthError returns the response's error code if it is a standard one. Any

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -77,20 +78,36 @@ func (r *Response) StatusError() error {
 
 // Get asks for JSON. A non-empty bearer is sent as the request's token.
 func (c *Client) Get(ctx context.Context, url, bearer string) (*Response, error) {
-	return c.send(ctx, http.MethodGet, url, bearer, "", nil)
+	return c.send(ctx, http.MethodGet, url, asBearer(bearer), "", nil)
 }
 
 // PostJSON posts a JSON body. A non-empty bearer is sent as the request's token.
 func (c *Client) PostJSON(ctx context.Context, url, bearer string, body []byte) (*Response, error) {
-	return c.send(ctx, http.MethodPost, url, bearer, "application/json", body)
+	return c.send(ctx, http.MethodPost, url, asBearer(bearer), "application/json", body)
 }
 
 // PostForm posts a form and asks for JSON.
 func (c *Client) PostForm(ctx context.Context, url string, form url.Values) (*Response, error) {
-	return c.send(ctx, http.MethodPost, url, "", "application/x-www-form-urlencoded", []byte(form.Encode()))
+	return c.send(ctx, http.MethodPost, url, "", typeForm, []byte(form.Encode()))
 }
 
-func (c *Client) send(ctx context.Context, method, url, bearer, contentType string, body []byte) (*Response, error) {
+// PostFormAs is like [Client.PostForm], from an OAuth client that proves itself
+// with HTTP Basic (RFC 6749, section 2.3.1).
+func (c *Client) PostFormAs(ctx context.Context, endpoint, clientID, secret string, form url.Values) (*Response, error) {
+	pair := base64.StdEncoding.EncodeToString([]byte(url.QueryEscape(clientID) + ":" + url.QueryEscape(secret)))
+	return c.send(ctx, http.MethodPost, endpoint, "Basic "+pair, typeForm, []byte(form.Encode()))
+}
+
+const typeForm = "application/x-www-form-urlencoded"
+
+func asBearer(token string) string {
+	if token == "" {
+		return ""
+	}
+	return "Bearer " + token
+}
+
+func (c *Client) send(ctx context.Context, method, url, authorization, contentType string, body []byte) (*Response, error) {
 	req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -99,8 +116,8 @@ func (c *Client) send(ctx context.Context, method, url, bearer, contentType stri
 	if contentType != "" {
 		req.Header.Set("Content-Type", contentType)
 	}
-	if bearer != "" {
-		req.Header.Set("Authorization", "Bearer "+bearer)
+	if authorization != "" {
+		req.Header.Set("Authorization", authorization)
 	}
 	return c.Do(req)
 }

@@ -56,7 +56,7 @@ func (f *Flow) Run(ctx context.Context) (*Session, error) {
 			return s, err
 		}
 		f.Notef("%v", err)
-		s.ClientID, s.ClientSecret, hasDevice = t.Resource.ClientID, "", false
+		s.ClientID, s.ClientSecret, s.BasicAuth, hasDevice = t.Resource.ClientID, "", false, false
 	}
 	callback, err := f.prepareCallback(ctx, s)
 	if err != nil {
@@ -125,8 +125,9 @@ func (f *Flow) register(ctx context.Context, s *Session, grantType string, redir
 		return err
 	}
 	var client struct {
-		ID     string `json:"client_id"`
-		Secret string `json:"client_secret"`
+		ID         string `json:"client_id"`
+		Secret     string `json:"client_secret"`
+		AuthMethod string `json:"token_endpoint_auth_method"` // may differ from the one asked for
 	}
 	if err = decode(resp, &client); err == nil && client.ID == "" {
 		err = errors.New("no client_id came back")
@@ -135,6 +136,7 @@ func (f *Flow) register(ctx context.Context, s *Session, grantType string, redir
 		return tooLittle(fmt.Errorf("client registration failed: %w", err))
 	}
 	s.ClientID, s.ClientSecret = client.ID, client.Secret
+	s.BasicAuth = client.Secret != "" && client.AuthMethod == "client_secret_basic"
 	return nil
 }
 

@@ -51,3 +51,23 @@ func TestTheDeviceGrantUsesPKCEWhereItIsRequired(t *testing.T) {
 		t.Errorf("got %+v, %v", s, err)
 	}
 }
+
+func TestARegisteredClientProvesItselfAsItWasTold(t *testing.T) {
+	for method, want := range map[string][2]string{"client_secret_basic": {"c:s%2B1", ""}, "client_secret_post": {":", "s+1"}} {
+		flow := deviceFlow(t, "", func(r *http.Request) (int, string) {
+			id, secret, _ := r.BasicAuth()
+			switch {
+			case r.URL.Path == "/register":
+				return http.StatusCreated, fmt.Sprintf(`{"client_id": "c", "client_secret": "s+1", "token_endpoint_auth_method": %q}`, method)
+			case want != [2]string{id + ":" + secret, r.PostFormValue("client_secret")}:
+				return http.StatusUnauthorized, `{"error": "invalid_client"}`
+			case r.URL.Path == "/device":
+				return http.StatusOK, aTicket
+			}
+			return http.StatusOK, aToken
+		})
+		if _, err := flow.Run(t.Context()); err != nil {
+			t.Errorf("%s: %v", method, err)
+		}
+	}
+}

@@ -20,6 +20,7 @@ type Session struct {
 	Grant              Grant  `json:"grant"`
 	ClientID           string `json:"client_id"`
 	ClientSecret       string `json:"client_secret,omitempty"` // only when registration insisted on one
+	BasicAuth          bool   `json:"basic_auth,omitempty"`    // the secret goes in a header, not in the form
 	TokenEndpoint      string `json:"token_endpoint"`
 	RevocationEndpoint string `json:"revocation_endpoint,omitempty"`
 
@@ -68,8 +69,14 @@ func errorCode(err error) string {
 // post sends a form as the session's client and decodes the answer into v.
 func (s *Session) post(ctx context.Context, client *fetch.Client, endpoint string, form url.Values, v any) error {
 	form.Set("client_id", s.ClientID)
-	setIfAny(form, "client_secret", s.ClientSecret)
-	resp, err := client.PostForm(ctx, endpoint, form)
+	var resp *fetch.Response
+	var err error
+	if s.BasicAuth {
+		resp, err = client.PostFormAs(ctx, endpoint, s.ClientID, s.ClientSecret, form)
+	} else {
+		setIfAny(form, "client_secret", s.ClientSecret)
+		resp, err = client.PostForm(ctx, endpoint, form)
+	}
 	if err != nil {
 		return err
 	}
