@@ -1,6 +1,7 @@
 package signin
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -68,6 +69,16 @@ func TestARegisteredClientProvesItselfAsItWasTold(t *testing.T) {
 		})
 		if _, err := flow.Run(t.Context()); err != nil {
 			t.Errorf("%s: %v", method, err)
+		}
+	}
+}
+
+func TestARefreshThatNeedsThePersonMeansSignedOut(t *testing.T) {
+	for code, want := range map[string]bool{"invalid_grant": true, "interaction_required": true, "mfa_required": true, "temporarily_unavailable": false} {
+		flow := deviceFlow(t, "foyer", func(*http.Request) (int, string) { return http.StatusBadRequest, fmt.Sprintf(`{"error": %q}`, code) })
+		s := &Session{TokenEndpoint: flow.Target.Issuer.TokenEndpoint, RefreshToken: "made-up"}
+		if err := s.refresh(t.Context(), flow.Client); err == nil || errors.Is(err, ErrSignedOut) != want {
+			t.Errorf("%s: got %v", code, err)
 		}
 	}
 }

@@ -152,7 +152,8 @@ func (s *Session) refresh(ctx context.Context, client *fetch.Client) error {
 		err = ask("") // less was granted than was asked for; none means what was granted
 	}
 	switch errorCode(err) {
-	case "invalid_grant", "invalid_client", "invalid_scope", "unauthorized_client":
+	case "invalid_grant", "invalid_client", "invalid_scope", "unauthorized_client",
+		"interaction_required", "login_required", "consent_required", "mfa_required": // the provider wants to see the person
 		return fmt.Errorf("%w: the sign-in has ended (%w)", ErrSignedOut, err)
 	}
 	return err
