@@ -171,9 +171,9 @@ func (g *Gate) graphServer() *mcphttp.Server {
 			{Name: "wake.platform", Title: "Describe the service", Description: "Get the service's description of itself.", Call: always(self)},
 		},
 		Resources: append(g.doorResources(),
-			jsonResource(resourceCanon, "Canon", "The canon's size, types and version.", forResource),
-			jsonResource(resourceCanon+"/types", "Canon types", "The types of entry.", reg.Types()),
-			jsonResource("agenttool://wake/platform", "Service", "The service's description of itself.", self),
+			mcphttp.JSONResource(resourceCanon, "Canon", "The canon's size, types and version.", forResource),
+			mcphttp.JSONResource(resourceCanon+"/types", "Canon types", "The types of entry.", reg.Types()),
+			mcphttp.JSONResource("agenttool://wake/platform", "Service", "The service's description of itself.", self),
 		),
 		More: func(offset int) (resources []mcphttp.Resource, next int) {
 			entries, next := mcphttp.Page(reg.Entries(), offset)
@@ -186,16 +186,12 @@ func (g *Gate) graphServer() *mcphttp.Server {
 	}
 }
 
-func jsonResource(uri, name, description string, v any) mcphttp.Resource {
-	return mcphttp.Resource{URI: uri, Name: name, Description: description, MediaType: doors.TypeJSON, Text: func() string { return mcphttp.JSON(v).Text }}
-}
-
 func entryResource(e *canon.Entry) mcphttp.Resource {
 	description := e.Description
 	if description == "" {
 		description = "An entry of type " + e.TypeSimple + "."
 	}
-	return jsonResource(resourceCanon+"/"+e.FullURN, e.Page.Title, description, e)
+	return mcphttp.JSONResource(resourceCanon+"/"+e.FullURN, e.Page.Title, description, e)
 }
 
 func (g *Gate) canonResource(uri string) (mcphttp.Resource, bool) {
@@ -205,7 +201,7 @@ func (g *Gate) canonResource(uri string) (mcphttp.Resource, bool) {
 		if paged && (err != nil || offset < 0) {
 			return mcphttp.Resource{}, false
 		}
-		return jsonResource(uri, name, "", g.typePage(name, offset).Concepts), true
+		return mcphttp.JSONResource(uri, name, "", g.typePage(name, offset).Concepts), true
 	}
 	if urn, ok := strings.CutPrefix(uri, resourceCanon+"/"); ok {
 		if e := g.lookupEscaped(urn); e != nil {

@@ -58,13 +58,6 @@ func tool(name, title, description string, call func(mcphttp.Args) mcphttp.Resul
 	}
 }
 
-func jsonResource(uri, name, description string, v any) mcphttp.Resource {
-	return mcphttp.Resource{
-		URI: uri, Name: name, Description: description, MediaType: "application/json",
-		Text: func() string { return mcphttp.JSON(v).Text },
-	}
-}
-
 func (a *agentData) server(sc scope) *mcphttp.Server {
 	shown := slices.DeleteFunc(slices.Clone(a.listings), func(l listing) bool { return l.private })
 	list := func(tag string) listingList {
@@ -96,8 +89,8 @@ func (a *agentData) server(sc scope) *mcphttp.Server {
 				withListing(func(l listing) mcphttp.Result { return mcphttp.JSON(l) }), listingID),
 		},
 		Resources: []mcphttp.Resource{
-			jsonResource("agenttool://profile", "Profile", "Who the agent is.", a.profile),
-			jsonResource("agenttool://listings", "Listings", "What the agent offers.", list("")),
+			mcphttp.JSONResource("agenttool://profile", "Profile", "Who the agent is.", a.profile),
+			mcphttp.JSONResource("agenttool://listings", "Listings", "What the agent offers.", list("")),
 		},
 	}
 	switch sc {
@@ -107,10 +100,10 @@ func (a *agentData) server(sc scope) *mcphttp.Server {
 	case selfScope:
 		wake := wakeText{a.profile.DID, a.profile.Name, a.wake}
 		s.Tools = append(s.Tools, a.ownTools(wake)...)
-		s.Resources = append(s.Resources, jsonResource("agenttool://wake", "Wake", "What the agent reads when it starts.", wake))
+		s.Resources = append(s.Resources, mcphttp.JSONResource("agenttool://wake", "Wake", "What the agent reads when it starts.", wake))
 	}
 	for _, l := range shown {
-		s.Resources = append(s.Resources, jsonResource(listingURI(l.ID), l.Name, l.Description, l))
+		s.Resources = append(s.Resources, mcphttp.JSONResource(listingURI(l.ID), l.Name, l.Description, l))
 	}
 	return s
 }

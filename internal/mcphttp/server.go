@@ -14,6 +14,7 @@ import (
 	fastjson "github.com/segmentio/encoding/json"
 	"github.com/tidwall/gjson"
 
+	"github.com/foyer/foyer/doors"
 	"github.com/foyer/foyer/internal/plain"
 )
 
@@ -55,6 +56,11 @@ type Resource struct {
 	Description string
 	MediaType   string
 	Text        func() string
+}
+
+// JSONResource returns a resource whose text is v, encoded when it is read.
+func JSONResource(uri, name, description string, v any) Resource {
+	return Resource{URI: uri, Name: name, Description: description, MediaType: doors.TypeJSON, Text: func() string { return JSON(v).Text }}
 }
 
 // A Tool is a read-only function.
