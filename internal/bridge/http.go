@@ -40,7 +40,7 @@ func (e *refusal) Error() string {
 	}
 	switch e.status {
 	case http.StatusUnauthorized:
-		text += "\nthe server does not accept the credential; run foyer doctor"
+		text += "\nthe server does not accept the credential; run 'foyer doctor'"
 	case http.StatusForbidden:
 		text += "\nask the server's operator for access"
 	}
