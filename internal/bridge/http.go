@@ -76,7 +76,7 @@ func (l *link) do(ctx context.Context, method string, header http.Header, body [
 		}
 		if l.Authorize != nil {
 			if err := l.Authorize(ctx, req.Header, rejected); err != nil {
-				return nil, fmt.Errorf("no credential for %s: %s", l.where(), redact(err.Error(), secrets))
+				return nil, fmt.Errorf("no credential for %s: %s", l.where(), plain.Redact(err.Error(), secrets...))
 			}
 		}
 		for _, values := range req.Header {
@@ -101,23 +101,14 @@ func (l *link) readRefusal(resp *http.Response, secrets []string) *refusal {
 	defer resp.Body.Close()
 	e := &refusal{where: l.where(), status: resp.StatusCode}
 	body, _ := io.ReadAll(io.LimitReader(resp.Body, 64<<10)) // the status is enough without it
-	text := redact(string(body), secrets)
+	text := plain.Redact(string(body), secrets...)
 	if m, err := parse([]byte(text)); err == nil && m.fault.Get("code").Type == gjson.Number {
 		e.fault, e.detail = m.fault.Raw, m.fault.Get("message").Str
 	} else if mediaType(resp) == "text/plain" {
 		e.detail = text
 	}
-	e.detail = plain.Excerpt(strings.TrimSpace(redact(e.detail, secrets)), 200)
+	e.detail = plain.Excerpt(strings.TrimSpace(plain.Redact(e.detail, secrets...)), 200)
 	return e
-}
-
-func redact(text string, secrets []string) string {
-	for _, secret := range secrets {
-		if secret != "" {
-			text = strings.NewReplacer(secret, "[secret]", strings.ReplaceAll(secret, "/", `\/`), "[secret]").Replace(text)
-		}
-	}
-	return text
 }
 
 func mediaType(resp *http.Response) string {

@@ -41,6 +41,17 @@ func Excerpt(s string, n int) string {
 	return Line(s)
 }
 
+// Redact hides the secrets that s quotes, as they are or with their slashes
+// escaped as in JSON. Call it before cutting s, which could split one.
+func Redact(s string, secrets ...string) string {
+	for _, secret := range secrets {
+		if secret != "" {
+			s = strings.NewReplacer(secret, "[secret]", strings.ReplaceAll(secret, "/", `\/`), "[secret]").Replace(s)
+		}
+	}
+	return s
+}
+
 // JSON returns encoded JSON with the characters that [Text] replaces escaped
 // instead. It decodes to the same value.
 func JSON(encoded string) string {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/foyer/foyer/internal/fetch"
@@ -88,11 +87,7 @@ func (s *Session) post(ctx context.Context, client *fetch.Client, endpoint strin
 func decode(resp *fetch.Response, v any, secrets ...string) error {
 	refusal := new(oauthError)
 	if json.Unmarshal(resp.Body, refusal) == nil && refusal.Code != "" && resp.Status < http.StatusInternalServerError {
-		for _, secret := range secrets {
-			if secret != "" {
-				refusal.Description = strings.ReplaceAll(refusal.Description, secret, "…")
-			}
-		}
+		refusal.Description = plain.Redact(refusal.Description, secrets...)
 		return refusal
 	}
 	if resp.Status/100 != 2 {

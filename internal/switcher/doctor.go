@@ -131,7 +131,7 @@ func (s *Switcher) examineEndpoints(ctx context.Context, c *Choice, report func(
 		probes = append(probes, func() Finding {
 			f := call(header)
 			for _, secret := range secrets { // a server may quote what it was sent
-				f.Detail = strings.ReplaceAll(f.Detail, secret, "…")
+				f.Detail = plain.Redact(f.Detail, secret)
 			}
 			f.Link = link
 			return f

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/foyer/foyer/asp"
@@ -105,7 +104,7 @@ func refusal(resp *fetch.Response, token string) error {
 	if why == "" {
 		return resp.StatusError()
 	}
-	return fmt.Errorf("%w: %s", resp.StatusError(), plain.Excerpt(strings.ReplaceAll(why, token, "…"), 300))
+	return fmt.Errorf("%w: %s", resp.StatusError(), plain.Excerpt(plain.Redact(why, token), 300))
 }
 
 // signedIn sends a request with the account's token, and once more with a new
