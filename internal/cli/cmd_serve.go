@@ -8,13 +8,11 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/foyer/foyer/internal/binding"
-	"github.com/foyer/foyer/internal/plain"
 	"github.com/foyer/foyer/internal/server"
 )
 
@@ -123,9 +121,10 @@ func (a *app) listDoors(s *server.Server) error {
 	for _, w := range s.Warnings() {
 		a.notef("warning: %v", w)
 	}
-	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	table := newTable(a.stdout)
 	for _, d := range s.Doors() {
-		fmt.Fprintf(table, "%s\t%s%s\t%s\n", d.Method, s.Origin(), d.Path, plain.Line(d.Title))
+		table.row(d.Method, s.Origin()+d.Path, d.Title)
 	}
-	return table.Flush()
+	table.flush()
+	return nil
 }
