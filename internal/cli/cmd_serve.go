@@ -75,7 +75,8 @@ func (a *app) serve(ctx context.Context, opts serveOptions) error {
 		return err
 	}
 	if opts.dryRun {
-		return a.listDoors(s)
+		a.listDoors(s)
+		return nil
 	}
 	if opts.listen == "" {
 		opts.listen = s.Address()
@@ -117,7 +118,7 @@ func listen(flag, addr string) (net.Listener, error) {
 	return ln, nil
 }
 
-func (a *app) listDoors(s *server.Server) error {
+func (a *app) listDoors(s *server.Server) {
 	for _, w := range s.Warnings() {
 		a.notef("warning: %v", w)
 	}
@@ -126,5 +127,4 @@ func (a *app) listDoors(s *server.Server) error {
 		table.row(d.Method, s.Origin()+d.Path, d.Title)
 	}
 	table.flush()
-	return nil
 }
