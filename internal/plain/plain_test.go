@@ -29,3 +29,9 @@ func TestJSONKeepsItsValue(t *testing.T) {
 		t.Errorf("%q gave %q, %v", text, back, err)
 	}
 }
+
+func TestRedactHidesEverySpelling(t *testing.T) {
+	if got, want := Redact(`a/b, "a\/b" and key`, "a/b", "", "key"), `[secret], "[secret]" and [secret]`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
