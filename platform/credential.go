@@ -117,7 +117,7 @@ func wantedVariable(w http.ResponseWriter, r *http.Request) (string, error) {
 	want := asp.CredentialRequest{EnvVar: r.URL.Query().Get("env_var")}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxCredentialRequest))
 	if errors.As(err, new(*http.MaxBytesError)) {
-		return "", &refusal{status: http.StatusRequestEntityTooLarge, code: "invalid_request", detail: "the body is over 4 KiB"}
+		return "", &refusal{status: http.StatusRequestEntityTooLarge, code: "invalid_request", detail: "the body is larger than 4 KiB"}
 	}
 	if err != nil || len(bytes.TrimSpace(body)) > 0 && json.Unmarshal(body, &want) != nil {
 		return "", &refusal{status: http.StatusBadRequest, code: "invalid_request", detail: `the body must be JSON such as {"env_var": "NAME"}`}

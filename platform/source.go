@@ -119,7 +119,7 @@ func readText(name Path) (string, error) {
 		return "", err
 	}
 	if len(data) > limit {
-		return "", fmt.Errorf("%s is over 64 KiB", name)
+		return "", fmt.Errorf("%s is larger than 64 KiB", name)
 	}
 	if data = bytes.TrimSpace(bytes.TrimPrefix(data, []byte("\ufeff"))); len(data) == 0 {
 		return "", fmt.Errorf("%s is empty", name)

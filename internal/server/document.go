@@ -41,7 +41,7 @@ func readDocument(name string) (*document, error) {
 		return nil, err
 	}
 	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is over %d MiB\nsplit it up with include", name, maxFileSize>>20)
+		return nil, fmt.Errorf("%s is larger than %d MiB\nsplit it up with include", name, maxFileSize>>20)
 	}
 	return parseDocument(name, data)
 }
