@@ -71,6 +71,7 @@ command into settings. It never opens a browser.`,
 		}
 		ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM)
 		defer stop()
+		defer a.pollStdin()()
 		if err := s.Bridge(ctx, *profile, *server, a.stdin, a.stdout); ctx.Err() == nil {
 			return err
 		}

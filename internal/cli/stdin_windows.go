@@ -1,0 +1,4 @@
+package cli
+
+// pollStdin does nothing, since Windows cannot poll an anonymous pipe.
+func (a *app) pollStdin() (restore func()) { return func() {} }
