@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Applied is what "foyer use" has put in a tool's settings.
@@ -157,10 +158,13 @@ func (l *Launch) pinTLS() {
 	}
 }
 
+// Clock returns an expiry as messages show it.
+func Clock(t time.Time) string { return t.Local().Format("15:04:05 on 2 Jan") }
+
 // noteExpiry warns of a gateway credential that the tool cannot renew.
 func (l *Launch) noteExpiry() {
 	if g := l.gateway; g != nil && g.secret != nil && !g.secret.Expiry.IsZero() {
-		l.notef("the gateway's credential expires at %s and cannot be renewed in this run; start it again then", g.secret.Expiry.Local().Format("15:04:05 on 2 Jan"))
+		l.notef("the gateway's credential expires at %s and cannot be renewed in this run; start it again then", Clock(g.secret.Expiry))
 	}
 }
 

@@ -26,7 +26,7 @@ func (c *checkout) path() string { return filepath.Join(c.dir, asp.HintFile) }
 
 // findCheckout returns the nearest folder, from the working one upwards, that
 // has a hint, a confirmed profile or a repository's root; else the working one.
-func (s *Switcher) findCheckout() (*checkout, error) {
+func (st *state) findCheckout() (*checkout, error) {
 	start, err := os.Getwd()
 	if err == nil {
 		start, err = filepath.EvalSymlinks(start)
@@ -35,7 +35,7 @@ func (s *Switcher) findCheckout() (*checkout, error) {
 		return new(checkout), err
 	}
 	for dir := start; ; dir = filepath.Dir(dir) {
-		c := &checkout{dir: dir, confirmed: s.state.Checkouts[dir]}
+		c := &checkout{dir: dir, confirmed: st.Checkouts[dir]}
 		if err := c.read(); err == nil {
 			return c, nil
 		} else if !errors.Is(err, fs.ErrNotExist) {

@@ -113,7 +113,7 @@ func (s *Switcher) examineEndpoints(ctx context.Context, c *Choice, report func(
 		detail := "does not expire"
 		if err == nil {
 			if secrets[variable] = secret.Value; !secret.ExpiresAt.IsZero() {
-				detail = "expires at " + secret.ExpiresAt.Local().Format("15:04:05 on 2 Jan")
+				detail = "expires at " + binding.Clock(secret.ExpiresAt)
 			}
 		}
 		report(finding("credential "+variable, err, "%s", detail))

@@ -55,7 +55,7 @@ func (s *Switcher) Prepare(ctx context.Context, name string, args []string) (*Co
 			continue
 		}
 		if expiry := plan.Secrets[variable].Expiry; tool == nil && !expiry.IsZero() && onPath(args[0]) {
-			s.ui.Notef("%s expires at %s; 'foyer token --variable %[1]s' prints a new one", variable, expiry.Local().Format("15:04:05 on 2 Jan"))
+			s.ui.Notef("%s expires at %s; 'foyer token --variable %[1]s' prints a new one", variable, binding.Clock(expiry))
 		}
 		exports, why := exportsFor(c.Profile, variable, alias)
 		if why != "" {

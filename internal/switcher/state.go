@@ -138,7 +138,7 @@ func (s *Switcher) update(change func(*state)) error {
 	if err := atomicfile.WriteFile(s.statePath(), data, 0o600); err != nil {
 		return err
 	}
-	s.state = st
+	s.setState(st)
 	return nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"sync"
 
 	"github.com/foyer/foyer/internal/binding"
 	"github.com/foyer/foyer/internal/edit"
@@ -39,6 +40,8 @@ type Switcher struct {
 	client *fetch.Client
 	store  *signin.Store
 	state  *state
+	// findCheckout walks the folders once for each state.
+	findCheckout func() (*checkout, error)
 }
 
 // Open reads the state in dir, or in the usual folder when dir is empty. It
@@ -52,8 +55,13 @@ func Open(dir string, ui UI) (*Switcher, error) {
 		dir: dir, ui: ui, client: new(fetch.Client),
 		store: &signin.Store{Dir: filepath.Join(dir, "sign-ins"), Keychain: signin.SystemKeychain()},
 	}
-	s.state, err = readState(s.statePath())
+	st, err := readState(s.statePath())
+	s.setState(st)
 	return s, err
+}
+
+func (s *Switcher) setState(st *state) {
+	s.state, s.findCheckout = st, sync.OnceValues(st.findCheckout)
 }
 
 func stateDir(dir string) (string, error) {
